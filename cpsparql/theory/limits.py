@@ -1,0 +1,20 @@
+"""The stated limits. Past one of them the answer is a quick refusal."""
+
+from cpsparql.theory.diagnostics import LimitError, Span
+
+THEORY_BYTES = 5_000_000
+VARIABLES = 200
+STATEMENTS = 10_000
+VALUES = 5_000  # listed values of one variable
+DOMAIN_STEPS = 1_000_000  # of a declared domain
+NESTING = 32  # brackets in a path or a pattern
+PATTERN_PARTS = 500  # triples, operators and groups of one pattern; engines recurse on each
+CHECK_STEPS = 3_000_000  # conditions tested by the check
+CIRCUIT_NODES = 100_000
+OUTCOME_ROWS = 20_000_000  # outcomes of items held at one time
+ANSWER_BYTES = 2_000_000_000  # of one answer from an endpoint
+
+
+def require(count: int, limit: int, what: str, span: Span | None = None, hint: str = "") -> None:
+    if count > limit:
+        raise LimitError(f"more than {limit:,} {what}, which is the limit", span, hint=hint)
