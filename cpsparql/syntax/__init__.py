@@ -1,0 +1,1 @@
+"""The two syntaxes of a theory, `.prefs` and Turtle, in and out."""

@@ -1,0 +1,87 @@
+"""A user's whole SELECT query: one to run as it is, or one whose rows are to be ranked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cpsparql.syntax.fragments import TOKEN, pattern_of, scan
+from cpsparql.syntax.prefixes import resolve
+from cpsparql.theory import limits
+from cpsparql.theory.diagnostics import InputError, Span
+from cpsparql.theory.patterns import Pattern
+
+
+@dataclass(frozen=True)
+class Outline:
+    """The parts of a SELECT that can be found without parsing it."""
+
+    prologue: list[re.Match[str]]
+    body: Span  # from SELECT to the end
+    outer: list[re.Match[str]]  # the tokens of the body outside all brackets
+
+    def clause(self, keyword: str) -> re.Match[str] | None:
+        return next((token for token in self.outer if token[0].upper() == keyword), None)
+
+    def number(self, keyword: str) -> re.Match[str] | None:
+        """The number after LIMIT or OFFSET."""
+        after = zip(self.outer, self.outer[1:], strict=False)
+        return next((n for word, n in after if word[0].upper() == keyword and re.fullmatch("[0-9]{1,30}", n[0])), None)
+
+
+def outline(whole: Span) -> Outline:
+    prologue: list[re.Match[str]] = []
+    outer: list[re.Match[str]] = []
+    depth = 0
+    for token in TOKEN.finditer(whole.text):
+        text = token[0]
+        if token.lastgroup == "space":
+            continue
+        if not outer and text.upper() != "SELECT":
+            if text == "{" or text.upper() in (
+                "ASK",
+                "CONSTRUCT",
+                "DESCRIBE",
+                "INSERT",
+                "DELETE",
+                "LOAD",
+                "DROP",
+            ):
+                raise InputError("expected a SELECT query", whole.at(*token.span()))
+            prologue.append(token)
+            continue
+        depth += text in ("{", "(", "[")
+        limits.require(depth, 3 * limits.NESTING, "nested brackets", whole.at(*token.span()))
+        outer += [token] * (not depth)
+        depth -= text in ("}", ")", "]")
+    if not outer:
+        raise InputError(f"there is no SELECT query in {whole.name}")
+    return Outline(prologue, whole.at(outer[0].start(), whole.end), outer)
+
+
+@dataclass(frozen=True)
+class UserQuery:
+    pattern: Pattern  # the query as a subquery, without its LIMIT and OFFSET
+    span: Span
+    limit: int | None
+    offset: int
+    ordered: bool
+
+
+def read_query(whole: Span, prefixes: Mapping[str, str]) -> UserQuery:
+    parts, known = outline(whole), dict(prefixes)
+    for start in range(0, len(parts.prologue), 3):
+        tokens = parts.prologue[start : start + 3]
+        if [tokens[0][0].upper(), *(token.lastgroup for token in tokens[1:])] != ["PREFIX", "name", "iri"]:
+            hint = "write its IRIs in full" if tokens[0][0].upper() == "BASE" else "write `PREFIX ex: <http://…>`"
+            raise InputError("expected PREFIX or SELECT", whole.at(*tokens[0].span()), hint=hint)
+        known[tokens[1][0][:-1]] = resolve(tokens[2][0], known, whole.at(*tokens[2].span())).value
+    if dataset := parts.clause("FROM"):
+        hint = "use `GRAPH <…> { … }` in the pattern, or `--graph` with an endpoint"
+        raise InputError("FROM would not apply to the preferences", whole.at(*dataset.span()), hint=hint)
+    numbers = {keyword: parts.number(keyword) for keyword in ("LIMIT", "OFFSET")}
+    dropped = {t.start() for word, n in numbers.items() if n for t in (n, parts.clause(word)) if t}
+    pattern = pattern_of([token for token in scan(parts.body, known) if token.span.start not in dropped], parts.body)
+    limit, offset = (int(number[0]) if number else None for number in numbers.values())
+    return UserQuery(pattern, parts.body, limit, offset or 0, bool(parts.clause("ORDER")))
