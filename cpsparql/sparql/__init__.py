@@ -1,0 +1,1 @@
+"""SPARQL: the patterns that match values, and the circuit as a query."""
