@@ -1,0 +1,3 @@
+from cpsparql.cli import main
+
+main(prog_name="cpsparql")

@@ -1,0 +1,45 @@
+"""The command line: parse a request, call the library, render."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from cpsparql.cli.ranking import query
+from cpsparql.cli.theories import check, compile_
+from cpsparql.theory.diagnostics import CpsparqlError, RejectedError
+from cpsparql.version import VERSION
+
+
+class _Commands(click.Group):
+    """The exit status is 0 when done, 1 when the theory is rejected, and 2 when anything else failed."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+            return result
+        except CpsparqlError as error:
+            rejected = isinstance(error, RejectedError)
+            click.echo(str(error) if rejected or error.diagnostic.spans else f"error: {error}", err=True)
+            ctx.exit(1 if rejected else 2)
+        except BrokenPipeError:  # The reader has all that it wants.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except (OSError, MemoryError, KeyboardInterrupt) as error:
+            click.echo(f"error: {error or type(error).__name__}", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=_Commands, commands=[check, compile_, query], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, prog_name="cpsparql")
+def main() -> None:
+    """Rank Linked Data by what a person prefers.
+
+    \b
+    Example:
+      cpsparql query examples/giorgio.prefs --data examples/books.ttl
+    """

@@ -1,0 +1,128 @@
+"""Options that several commands share, and what they stand for."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cpsparql.sources.access import PRESETS, Access, is_url, open_endpoint
+from cpsparql.syntax.loading import read_text
+from cpsparql.theory.diagnostics import InputError, did_you_mean
+
+if TYPE_CHECKING:
+    from cpsparql.ranking.catalogue import Catalogue
+
+Command = Callable[..., None]
+_FILE = click.Path(path_type=Path)
+
+closed = click.option(
+    "--closed", is_flag=True, help="The thesis's reading: no `other` value, and no item without a listed one."
+)
+where = click.option(
+    "--where", metavar="PATTERN", help="A SPARQL graph pattern, in place of the theory's requirements."
+)
+limit = click.option(
+    "--limit", type=click.IntRange(min=0), metavar="K", help="How many items; 0 for all.  [default: 10]"
+)
+offset = click.option("--offset", type=click.IntRange(min=0), metavar="N", help="Skip the first N items.")
+best = click.option("--best", is_flag=True, help="Only the items that no other dominates.")
+allow_service = click.option("--allow-service", is_flag=True, help="Let a theory from a URL use SERVICE.")
+
+_SOURCE = (
+    click.option("--data", multiple=True, type=_FILE, metavar="FILE", help="An RDF file, perhaps gzipped. Repeatable."),
+    click.option("--store", type=_FILE, metavar="DIR", help="A store made by `cpsparql load`."),
+    click.option("--endpoint", metavar="URL", help="A SPARQL endpoint: a URL, dbpedia or wikidata."),
+    click.option("--graph", multiple=True, metavar="IRI", help="A default graph of the endpoint. Repeatable."),
+    click.option("--auth", metavar="USER:PASSWORD", help="Basic credentials for the endpoint, or @FILE."),
+    click.option("--token", metavar="TOKEN", help="A bearer token for the endpoint, or @FILE."),
+    click.option("--timeout", type=float, metavar="SECONDS", help="The time limit of each request.  [default: 130]"),
+    click.option("--contact", metavar="ADDRESS", help="Your address, for the endpoint's operator (User-Agent)."),
+    click.option("--plan", is_flag=True, help="Print the plan and each query to standard error."),
+)
+
+
+def write(chunks: str | Iterable[str]) -> None:
+    """Results are UTF-8 with the line ends that they have, whatever the platform."""
+    for chunk in [chunks] if isinstance(chunks, str) else chunks:
+        sys.stdout.buffer.write(chunk.encode("utf-8", "replace"))
+    sys.stdout.buffer.flush()
+
+
+def note(message: object) -> None:
+    click.echo(f"note: {message}", err=True)
+
+
+def _secret(value: str | None) -> str | None:
+    return read_text(value[1:]).strip() if value and value.startswith("@") else value
+
+
+@dataclass(frozen=True, repr=False)
+class SourceOptions:
+    data: tuple[Path, ...]
+    store: Path | None
+    endpoint: str | None
+    graph: tuple[str, ...]
+    auth: str | None
+    token: str | None
+    timeout: float | None
+    contact: str | None
+    plan: bool
+
+    @property
+    def given(self) -> bool:
+        return any(getattr(self, field.name) for field in fields(self))
+
+    @contextmanager
+    def connect(self) -> Iterator[Catalogue]:
+        from cpsparql.cli.progress import fetching
+        from cpsparql.ranking.catalogue import Catalogue
+        from cpsparql.sources.opening import open_source
+        from cpsparql.sources.source import PLAN
+
+        if sum(map(bool, (self.data, self.store, self.endpoint))) != 1:
+            raise click.UsageError("give one source: --data FILE, --store DIR or --endpoint URL")
+        if self.endpoint and not is_url(self.endpoint) and self.endpoint.lower() not in PRESETS:
+            hint = did_you_mean(self.endpoint, PRESETS, "a URL starts with http:// or https://")
+            raise InputError("an endpoint is a URL, dbpedia or wikidata", hint=hint)
+        user, colon, password = (_secret(self.auth) or "").partition(":")
+        if self.auth and not colon:
+            raise click.UsageError("--auth is USER:PASSWORD")
+        access = Access(
+            self.graph, (user, password) if colon else None, _secret(self.token), self.timeout, self.contact
+        )
+        if self.store and not self.store.is_dir():
+            raise InputError(f"there is no store at {self.store}", hint="make one with `cpsparql load`")
+        source = (
+            open_endpoint(self.endpoint, access) if self.endpoint else open_source(self.data or [self.store], access)
+        )
+        handler = logging.StreamHandler(sys.stderr)
+        if self.plan:
+            PLAN.setLevel(logging.INFO)
+            PLAN.addHandler(handler)
+        try:
+            with Catalogue(source) as catalogue, fetching(source, shown=not self.plan):
+                yield catalogue
+        finally:
+            PLAN.removeHandler(handler)
+
+
+def source(command: Command) -> Command:
+    """Adds the options of a SOURCE, and passes them on as one argument."""
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        options = SourceOptions(**{field.name: given.pop(field.name) for field in fields(SourceOptions)})
+        command(source=options, **given)
+
+    decorated: Command = gathered
+    for option in reversed(_SOURCE):
+        decorated = option(decorated)
+    return decorated

@@ -1,0 +1,1 @@
+"""Ranking with NumPy: what `connect` returns, and all that it can do."""

@@ -1,0 +1,124 @@
+"""Rank here: read the lists from the source, and score them with NumPy."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from cpsparql.ranking.arrays import Ints, group, sortable
+from cpsparql.ranking.items import Items
+from cpsparql.ranking.lists import Lists
+from cpsparql.ranking.measures import Measure, tie_keys
+from cpsparql.ranking.profiles import Profiles, in_closed_reading, read_features
+from cpsparql.ranking.ranked import Ranked, Summary
+from cpsparql.ranking.request import Request
+from cpsparql.ranking.scoring import Scoring
+from cpsparql.ranking.selection import select
+from cpsparql.ranking.skyline import Candidates
+from cpsparql.sources.table import encode
+from cpsparql.sparql.matching import ANY_VALUE, Matcher
+from cpsparql.theory.accept import Accepted
+from cpsparql.theory.model import OTHER, Value
+from cpsparql.theory.terms import Literal, Term
+
+
+def value_cell(value: Value) -> str:
+    return encode(Literal(value) if isinstance(value, str) else value)
+
+
+class Scored:
+    """Every item that the reading keeps, with its best outcome. A place is an index into `rows`."""
+
+    def __init__(self, core: Accepted, lists: Lists, only: Sequence[Term] | None = None) -> None:
+        self.core = core
+        self.items = Items(lists, Matcher(core.theory), only)
+        self.features = read_features(core, self.items)
+        count = len(self.items)
+        kept = np.flatnonzero(in_closed_reading(self.features, count)) if core.closed else None
+        self.rows: Ints = np.arange(count) if kept is None else kept
+        self.profiles = Profiles(self.features, kept, count)
+        self.scoring = Scoring(core, self.profiles)
+
+    @cached_property
+    def order(self) -> Ints:
+        """For each profile, a machine integer in the order of its score."""
+        return sortable(self.scoring.scores)
+
+    def scores(self, places: Ints) -> list[int]:
+        scores: list[int] = self.scoring.scores[self.profiles.of[places]].tolist()
+        return scores
+
+    def value_cells(self, places: Ints) -> list[list[str]]:
+        columns = []
+        for variable, feature in enumerate(self.features):
+            values = self.scoring.values[variable][self.profiles.of[places]]
+            if isinstance(feature, Measure):
+                columns.append([cell or value_cell(OTHER) for cell in feature.literals(self.rows[places], values)])
+            else:
+                cells = list(map(value_cell, feature.domain.values))
+                columns.append(list(map(cells.__getitem__, values.tolist())))
+        return columns
+
+    def counts(self) -> list[dict[int, int]]:
+        """For each variable, the rows that have each observed value; for an ordered one, any usable value."""
+        return [
+            {ANY_VALUE: int(np.count_nonzero(feature.sets != feature.size))}
+            if isinstance(feature, Measure)
+            else {n: int(np.count_nonzero(flag)) for n, flag in feature.flags.items() if n != ANY_VALUE}
+            for feature in self.features
+        ]
+
+    def unmatched(self) -> list[tuple[int, Value | None]]:
+        return [
+            (variable, None if number == ANY_VALUE else self.core.domains[variable].values[number])
+            for variable, counts in enumerate(self.counts())
+            for number, count in counts.items()
+            if not count
+        ]
+
+    def candidates(self, places: Ints) -> tuple[Candidates, Ints]:
+        """The distinct profiles of each group among the places, and each place's own."""
+        profiles, groups = self.profiles.of[places], self.items.grouping.of[self.rows[places]]
+        of, first = group([(groups, int(groups.max(initial=0)) + 1), (profiles, len(self.profiles))], len(places))
+        return Candidates(self.scoring.expansion, profiles[first], groups[first], self.order[profiles[first]]), of
+
+
+def rank_locally(request: Request, lists: Lists, plan: str) -> Ranked:
+    scored = Scored(request.core, lists)
+    items, places = scored.items, np.arange(len(scored.rows))
+    rows, order = scored.rows, scored.order[scored.profiles.of]
+    if request.best:
+        candidates, of = scored.candidates(places)
+        places = np.flatnonzero(candidates.best()[of])
+        rows, order = rows[places], order[places]
+    keys = [-order, *(tie_keys(items, tie)[rows] for tie in request.core.theory.tie_breaks)]
+    groups = items.grouping.of[rows] if items.matcher.groups else None
+    selection = select(keys, groups, lambda some: items.text_order(rows[some]), request.limit, request.offset)
+    chosen = places[selection.places]
+    summary = Summary(selection.ranks.tolist(), selection.more_ties)
+    levels = _levels(scored, chosen) if request.levels else None
+    keys_shown = items.key_columns(scored.rows[chosen])
+    return Ranked(
+        keys_shown,
+        scored.scores(chosen),
+        levels,
+        lambda: summary,
+        lambda: scored.value_cells(chosen),
+        scored.unmatched,
+        plan,
+    )
+
+
+def _levels(scored: Scored, chosen: Ints) -> list[int]:
+    """Only rows with a higher score bear on a row's level."""
+    if not len(chosen):
+        return []
+    order, groups = scored.order[scored.profiles.of], scored.items.grouping.of[scored.rows]
+    lowest = np.full(int(groups.max()) + 1, order.max())
+    np.minimum.at(lowest, groups[chosen], order[chosen])
+    places = np.flatnonzero(order >= lowest[groups])
+    candidates, of = scored.candidates(places)
+    levels: list[int] = candidates.levels()[of][np.searchsorted(places, chosen)].tolist()
+    return levels

@@ -1,0 +1,94 @@
+"""Rows that match the same values share a profile, which is scored once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cpsparql.ranking.arrays import Bools, Column, Ints, group
+from cpsparql.ranking.items import Items
+from cpsparql.ranking.measures import Measure, measure
+from cpsparql.sparql.matching import ANY_VALUE
+from cpsparql.theory.bitsets import mask_of
+from cpsparql.theory.core import Core, Domain
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A listed variable over the rows."""
+
+    domain: Domain
+    flags: dict[int, Bools]  # by the number of the value that each shows
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """The flags, eight to a byte."""
+        flags, columns = list(self.flags.values()), []
+        for start in range(0, len(flags), 8):
+            packed = flags[start].view(np.uint8).copy()
+            for flag in flags[start + 1 : start + 8]:
+                np.add(np.add(packed, packed, out=packed), flag.view(np.uint8), out=packed)
+            columns.append((packed, 1 << len(flags[start : start + 8])))
+        return columns
+
+    def matched(self, rows: Ints) -> list[int]:
+        """For each of the rows, the set of values that it takes."""
+        numbers = list(self.flags)
+        found: list[list[int]] = [[] for _ in rows]
+        for number in numbers:
+            for place in np.flatnonzero(self.flags[number][rows]).tolist():
+                found[place].append(number)
+        return [self.domain.matches(mask_of(n for n in each if n != ANY_VALUE), ANY_VALUE in each) for each in found]
+
+
+Feature = Listed | Measure
+
+
+def read_features(core: Core, items: Items) -> list[Feature]:
+    listed = [domain for domain in core.domains if not domain.orders]
+    asked = {domain: items.matcher.observations(domain) for domain in listed}
+    flags = iter(items.flags([(d.variable.source, matches) for d in listed for matches in asked[d].values()]))
+    return [
+        measure(items, domain) if domain.orders else Listed(domain, {n: next(flags) for n in asked[domain]})
+        for domain in core.domains
+    ]
+
+
+def domain_sizes(core: Core, features: Sequence[Feature]) -> list[int]:
+    return [f.size + (not core.closed) if isinstance(f, Measure) else len(f.domain.values) for f in features]
+
+
+def in_closed_reading(features: Sequence[Feature], count: int) -> Bools:
+    """The rows that match an outcome without `other`."""
+    kept = np.ones(count, np.bool_)
+    for feature in features:
+        if isinstance(feature, Measure):
+            kept &= feature.sets != feature.size
+        else:
+            kinds = group(feature.columns, count)
+            kept &= np.array([bool(matched) for matched in feature.matched(kinds.first)], np.bool_)[kinds.of]
+    return kept
+
+
+class Profiles:
+    def __init__(self, features: Sequence[Feature], rows: Ints | None, count: int) -> None:
+        """Of the given rows, or of all `count`."""
+        self.features = features
+        self.of, first = group(self._columns(rows), count if rows is None else len(rows))
+        self.rows = first if rows is None else rows[first]  # one for each profile
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def _columns(self, rows: Ints | None) -> Iterator[Column]:
+        for feature in self.features:
+            columns = [(feature.sets, len(feature.starts))] if isinstance(feature, Measure) else feature.columns
+            yield from ((column if rows is None else column[rows], size) for column, size in columns)
+
+    def kinds(self, feature: Listed) -> tuple[Ints, list[int]]:
+        """For each profile, a number for the set of values that it takes; and those sets."""
+        kinds = group(((column[self.rows], size) for column, size in feature.columns), len(self))
+        return kinds.of, feature.matched(self.rows[kinds.first])

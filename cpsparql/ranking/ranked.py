@@ -1,0 +1,29 @@
+"""The chosen rows of a ranking, in columns, whichever plan found them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cpsparql.theory.model import Value
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a table says beside its rows."""
+
+    ranks: list[int]
+    more_ties: int
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """The parts that an endpoint would need further queries for are functions."""
+
+    keys: list[list[str]]  # the cells of each group variable, and then of the item
+    scores: list[int]
+    levels: list[int] | None
+    summary: Callable[[], Summary]
+    values: Callable[[], list[list[str]]]  # for each variable, the cell of its value in each row's best outcome
+    unmatched: Callable[[], list[tuple[int, Value | None]]]  # by variable; None if it has no usable value at all
+    plan: str

@@ -1,0 +1,1 @@
+"""One interface over Oxigraph stores, rdflib graphs and SPARQL endpoints."""

@@ -1,0 +1,65 @@
+"""How to reach an endpoint: from a URL, a preset's name or a configured SPARQLWrapper."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from cpsparql.theory.diagnostics import InputError
+
+if TYPE_CHECKING:
+    from cpsparql.sources.endpoint import Endpoint
+
+TIMEOUT = 130.0  # a little over DBpedia's own limit, so that its answer says what happened
+PRESETS = {
+    "dbpedia": ("https://dbpedia.org/sparql", ("http://dbpedia.org",)),
+    "wikidata": ("https://query.wikidata.org/sparql", ()),
+}
+
+
+@dataclass(frozen=True)
+class Access:
+    graphs: Sequence[str] = ()
+    auth: tuple[str, str] | None = field(default=None, repr=False)
+    token: str | None = field(default=None, repr=False)
+    timeout: float | None = None
+    contact: str | None = None
+
+
+def is_url(name: object) -> bool:
+    return isinstance(name, str) and name.lower().startswith(("http://", "https://"))
+
+
+def open_endpoint(target: str | Any, access: Access) -> Endpoint:
+    from cpsparql.sources.endpoint import Endpoint  # Only an endpoint pays for importing httpx.
+    from cpsparql.sources.web import Client, Credentials
+
+    parameters: dict[str, Sequence[str]] = {}
+    credentials, timeout = Credentials(), TIMEOUT
+    if not isinstance(target, str):
+        url, timeout = target.endpoint, target.timeout or TIMEOUT
+        parameters = {name: list(values) for name, values in target.parameters.items()}
+        headers = dict(target.customHttpHeaders)
+        credentials = Credentials(target.user, target.passwd, None, target.http_auth == "DIGEST", headers)
+        access = replace(
+            access,
+            contact=access.contact or (None if target.agent.startswith("sparqlwrapper") else target.agent),
+        )
+    elif target.lower() in PRESETS:
+        url, graphs = PRESETS[target.lower()]
+        url = os.environ.get(f"CPSPARQL_{target.upper()}_URL", url)
+        parameters = {"default-graph-uri": graphs}
+    else:
+        url = target
+    if access.graphs:
+        parameters["default-graph-uri"] = list(access.graphs)
+    if access.auth and access.token:
+        raise InputError("give a user and a password, or a token, but not both")
+    if access.auth or access.token:
+        user, password = access.auth or (None, None)
+        credentials = replace(credentials, user=user, password=password, token=access.token)
+    if access.timeout is not None and not 0 < access.timeout < 1e6:
+        raise InputError("the time limit is a number of seconds above 0")
+    return Endpoint(Client(url, credentials, access.timeout or timeout, access.contact), parameters)

@@ -1,0 +1,49 @@
+"""Query results as columns of cells. A cell is a term as the W3C's TSV format spells it; unbound is empty.
+
+Cells are compared and counted by the million, and few are ever read, so they stay text until then.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from cpsparql.theory.terms import Blank, Iri, Literal, Names, Term, bare_literal, unescape
+
+encode = Names().term
+
+
+def decode(cell: str) -> Term:
+    if cell[0] == "<":
+        return Blank(cell) if cell[1] == "<" else Iri(cell[1:-1])  # A triple term has no parts for us.
+    if cell[0] == '"':
+        text, _, suffix = cell[1:].rpartition('"')
+        if suffix.startswith("@"):
+            return Literal.tagged(unescape(text), suffix[1:])
+        return Literal(unescape(text), suffix[3:-1]) if suffix else Literal(unescape(text))
+    return bare_literal(cell) or Blank(cell[2:])
+
+
+def sort_key(cell: str) -> str:
+    """Orders cells by IRI or text, then by language and type. As in SPARQL, blank nodes come first."""
+    if not cell or isinstance(term := decode(cell), Blank):
+        return "\0" + cell
+    if isinstance(term, Iri):
+        return term.value
+    return f"{term.value}\0\0{term.language}\0{term.datatype}" if term.value else f"\0~\0{term.language}"
+
+
+@dataclass(frozen=True)
+class Table:
+    variables: Sequence[str]
+    columns: Sequence[list[str]]
+
+    @classmethod
+    def of_rows(cls, variables: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+        return cls(variables, [list(column) for column in zip(*rows, strict=True)] or [[] for _ in variables])
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def rows(self) -> Iterable[tuple[str, ...]]:
+        return zip(*self.columns, strict=True)
