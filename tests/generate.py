@@ -2,7 +2,6 @@
 
 import random
 from fractions import Fraction
-from itertools import count
 from math import prod
 
 from tests.oracle import Oracle, Statement, Theory, Variable
@@ -189,7 +188,7 @@ def accepted(seed, items, extended=False, declared=False, most=5, outcomes=700):
     """The oracle of a cuc-acyclic theory, open or closed, grown from a random one by dropping statements."""
     rng = random.Random(seed)
     closed = rng.random() < 0.3
-    for _ in count():
+    while True:
         whole = theory(rng, extended, declared, most)
         candidates, whole.statements = whole.statements, []
         for statement in candidates:

@@ -8,8 +8,9 @@ from typing import Any
 
 import click
 
+from cpsparql.cli.checking import check
+from cpsparql.cli.compiling import compile_
 from cpsparql.cli.ranking import query
-from cpsparql.cli.theories import check, compile_
 from cpsparql.theory.diagnostics import CpsparqlError, RejectedError
 from cpsparql.version import VERSION
 

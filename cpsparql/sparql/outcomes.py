@@ -49,7 +49,7 @@ class Flags:
 
         expression = select(self.found.get(ANY_VALUE, 1), fallback(True), fallback(False))
         observed = [value for value in preferred if domain.observed >> value & 1]
-        for value in sorted(reversed(observed), key=lambda value: domain.disliked >> value & 1):
+        for value in sorted(observed[::-1], key=lambda value: domain.disliked >> value & 1):
             expression = select(self.found[value], result(value), expression)
         return expression
 

@@ -1,4 +1,4 @@
-"""`check` and `compile`."""
+"""`compile`."""
 
 from __future__ import annotations
 
@@ -8,20 +8,6 @@ import cpsparql
 from cpsparql.cli import options
 from cpsparql.sparql.engines import ENGINES
 from cpsparql.syntax.loading import with_where
-
-
-@click.command()
-@click.argument("prefs")
-@options.closed
-@options.allow_service
-def check(prefs: str, closed: bool, allow_service: bool) -> None:
-    """Check a theory, and show it as it will be read.
-
-    \b
-    Example:
-      cpsparql check examples/giorgio.prefs
-    """
-    options.write(cpsparql.check(cpsparql.load(prefs, allow_service=allow_service), closed=closed))
 
 
 @click.command("compile")
