@@ -64,11 +64,12 @@ def to_sparql(
     *,
     closed: bool = False,
     where: str | None = None,
+    best: bool = False,
     offset: int = 0,
     engine: str = "any",
 ) -> str:
     """One standalone SPARQL 1.1 SELECT, with the columns `item` and `score`."""
-    compiler = Compiler(accept(with_where(theory, where), closed), engine_named(engine))
+    compiler = Compiler(accept(with_where(theory, where), closed), engine_named(engine), best=best)
     return print_query(compiler.ranking(*window(limit, offset)), theory.prefixes)
 
 

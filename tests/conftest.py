@@ -1,8 +1,10 @@
 import pytest
+import rdflib
 from hypothesis import HealthCheck, settings
 
+import cpsparql
 from tests import servers
-from tests.support import need
+from tests.support import EX, PREFIXES, need, store_of
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -23,3 +25,20 @@ def oxigraph(tmp_path_factory):
     need(servers.program("oxigraph"), "the Oxigraph server: pip install oxigraph")
     with servers.oxigraph(tmp_path_factory.mktemp("oxigraph")) as server:
         yield server
+
+
+@pytest.fixture(scope="module", params=["embedded", "rdflib", "oxigraph", "virtuoso"])
+def connect_to(request):
+    """Every kind of source in turn, as a function from Turtle or a file to a catalogue."""
+
+    def connect(data):
+        data = EX + PREFIXES + data if isinstance(data, str) else data
+        if request.param == "embedded":
+            return cpsparql.connect(store_of(data) if isinstance(data, str) else data)
+        if request.param == "rdflib":
+            return cpsparql.connect(rdflib.Graph().parse(data=servers.content(data), format="turtle"))
+        server = request.getfixturevalue(request.param)
+        return cpsparql.connect(server.url, graphs=[server.load(data)])
+
+    connect.kind = request.param
+    return connect

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import unquote
 
 from cpsparql.sources.source import Source
-from cpsparql.sources.table import decode, sort_key
+from cpsparql.sources.table import decode, sendable, sort_key
 from cpsparql.sparql.algebra import Element, Select, Triple, Values
 from cpsparql.theory.patterns import Path, Var
 from cpsparql.theory.terms import LABEL, PREFIXES, Blank, Iri, Literal, Term
@@ -23,12 +23,6 @@ LABELS = (
 )
 BATCH = 500  # rows of one VALUES clause; Virtuoso refuses some thousands
 _TERM, _VALUE = Var("term"), Var("value")
-_SENDABLE = re.compile(r'<[A-Za-z][^<>"{}|^`\\\x00-\x20]*>')
-
-
-def sendable(cell: str) -> bool:
-    """Whether a query can name the term. A blank node has no name, and some stores hold invalid IRIs."""
-    return bool(_SENDABLE.fullmatch(cell)) if cell[:1] == "<" else cell[:1] not in ("", "_")
 
 
 def values_of(source: Source, cells: Iterable[str], path: Path) -> dict[str, list[str]]:

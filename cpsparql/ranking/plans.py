@@ -7,16 +7,17 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from cpsparql.ranking.labels import BATCH, sendable
+from cpsparql.ranking.labels import BATCH
 from cpsparql.ranking.lists import Lists
 from cpsparql.ranking.local import Scored, rank_locally
 from cpsparql.ranking.ranked import Ranked, Summary
 from cpsparql.ranking.request import Request
 from cpsparql.sources.source import PLAN, Source, UnansweredError
-from cpsparql.sources.table import decode
+from cpsparql.sources.table import decode, sendable
 from cpsparql.sparql.algebra import Bind, Descending, Select, call
 from cpsparql.sparql.compiler import SCORE, Compiler
 from cpsparql.sparql.engines import Engine
+from cpsparql.sparql.matching import Matcher
 from cpsparql.sparql.printer import print_query
 from cpsparql.theory.diagnostics import LimitError
 from cpsparql.theory.model import Value
@@ -28,7 +29,7 @@ def rank(request: Request, lists: Lists) -> Ranked:
     plan = "read the values, and rank here"
     if engine := lists.source.engine:
         try:
-            if not (reason := _obstacle(request)):
+            if not (reason := _obstacle(request) or _inexact_ties(request, lists.source, engine)):
                 return _RemoteRanking(request, lists.source, engine).ranked()
         except (LimitError, UnansweredError) as error:
             reason = error.diagnostic.reason
@@ -47,6 +48,16 @@ def _obstacle(request: Request) -> str | None:
         return "many rows are wanted"
     undeclared = [domain.name for domain in core.domains if domain.orders and not domain.variable.grid]
     return f"the domain of `{undeclared[0]}` depends on the data" if undeclared else None
+
+
+def _inexact_ties(request: Request, source: Source, engine: Engine) -> str | None:
+    matcher = Matcher(request.core.theory)
+    for tie in () if engine.shortest_floats else request.core.theory.tie_breaks:
+        lexical = matcher.lexical()
+        floats = matcher.passing(tie.path, lexical, lexical.typed("float")).elements
+        if len(source.sample(Select([matcher.item], [*matcher.requirements, *floats], limit=1))):
+            return f"{engine.name} may not find an xsd:float equal to the same decimal"
+    return None
 
 
 class _RemoteRanking:

@@ -14,7 +14,7 @@ from cpsparql.ranking.request import Request
 from cpsparql.sources.source import Source
 from cpsparql.sources.table import Table, decode, encode
 from cpsparql.sparql.algebra import Scope, Select
-from cpsparql.sparql.matching import RESULT_COLUMNS, Matcher
+from cpsparql.sparql.matching import NO_GROUP, RESULT_COLUMNS, Matcher
 from cpsparql.theory.patterns import path_text
 from cpsparql.theory.spelling import Spelling
 from cpsparql.theory.terms import Blank, Literal, Names
@@ -116,8 +116,10 @@ class Ranking(Sequence[Row]):
 
     @cached_property
     def groups(self) -> dict[str, list[str]]:
-        names = [group.name for group in Matcher(self.request.core.theory).groups]
-        return dict(zip(names, self.ranked.keys, strict=False))
+        columns, none = Matcher(self.request.core.theory).group_columns, encode(NO_GROUP)
+        return {
+            g.name: [c if c != none else "" for c in cells] for g, cells in zip(columns, self.ranked.keys, strict=False)
+        }
 
     @cached_property
     def values(self) -> dict[str, list[str]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from cpsparql.sources.protocol import ask
 from cpsparql.sources.source import Source, UnansweredError
-from cpsparql.sources.table import Table, decode
+from cpsparql.sources.table import Table, decode, sendable
 from cpsparql.sources.web import Client
 from cpsparql.sparql.algebra import Bind, Element, Filter, Select, Union, Values, call
 from cpsparql.sparql.engines import Engine, engine_of_server
@@ -16,6 +16,7 @@ from cpsparql.syntax.queries import outline
 from cpsparql.theory.diagnostics import SourceError, Span
 from cpsparql.theory.model import ITEM
 from cpsparql.theory.patterns import Var
+from cpsparql.theory.terms import Iri
 
 PAGE = 10_000  # Virtuoso sorts no more for one answer.
 _BATCH_CHARACTERS = 60_000
@@ -125,7 +126,17 @@ class Endpoint(Source):
             if keys[0] == keys[-1]:
                 raise SourceError(f"{self.client.name} sends {size:,} rows at most, and {keys[0][:100]} has more")
             rows += page[: keys.index(keys[-1])]
-            start = [Filter(call(">=", text, keys[-1]))]
+            # Virtuoso compares an IRI's text wrongly with a string that is not ASCII, but rightly with another IRI's.
+            last = decode(page[-1][column])
+            start = [
+                Filter(
+                    call(
+                        ">=",
+                        text,
+                        call("STR", last) if isinstance(last, Iri) and sendable(page[-1][column]) else keys[-1],
+                    )
+                )
+            ]
         if len(rows) != total or (query.distinct and len(set(rows)) < total):
             raise self._inconsistent(len(set(rows)) if query.distinct else len(rows), total)
         if self.progress:

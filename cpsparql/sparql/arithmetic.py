@@ -10,6 +10,7 @@ from cpsparql.sparql.algebra import Bind, Call, Comment, Element, Exists, Expres
 from cpsparql.sparql.engines import Engine
 from cpsparql.theory.diagnostics import LimitError
 from cpsparql.theory.patterns import Var
+from cpsparql.theory.terms import Iri
 
 _DEPTH = 5  # of one expression: rdflib's parser recurses deeply on each bracket
 _LEAVES = 14  # of one expression, so that it fits a line or two
@@ -30,7 +31,7 @@ class Arithmetic:
         self.names: dict[Expression, str] = {}
         self._made: dict[Hashable, Call] = {}
 
-    def make(self, function: str, *arguments: Expression) -> Call:
+    def make(self, function: str | Iri, *arguments: Expression) -> Call:
         if (key := (function, arguments)) not in self._made:
             if len(self._made) >= self.engine.operations:
                 raise too_large(self.engine, f"its score takes over {self.engine.operations:,} operations")

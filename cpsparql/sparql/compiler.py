@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from cpsparql.sparql.algebra import (
     Bind,
+    Comment,
     Descending,
     Element,
     Expression,
@@ -17,10 +18,10 @@ from cpsparql.sparql.algebra import (
 )
 from cpsparql.sparql.arithmetic import Arithmetic, Program
 from cpsparql.sparql.engines import PORTABLE, Engine
-from cpsparql.sparql.literals import Lexical
-from cpsparql.sparql.matching import Match, Matcher
+from cpsparql.sparql.matching import NO_GROUP, Matcher
 from cpsparql.sparql.observing import Observer
 from cpsparql.sparql.outcomes import BestOutcome
+from cpsparql.sparql.skyline import Skyline
 from cpsparql.theory.accept import Accepted
 from cpsparql.theory.patterns import Var
 from cpsparql.theory.quantities import LARGEST
@@ -34,51 +35,89 @@ NO_KEY = -2 * float(LARGEST)  # the `then by` key of an item without the value
 class Compiler:
     """`scored` has a row for each item: its keys, its score and its `then by` keys, all best when highest."""
 
-    def __init__(self, core: Accepted, engine: Engine = PORTABLE, service: str | None = None) -> None:
+    def __init__(
+        self, core: Accepted, engine: Engine = PORTABLE, service: str | None = None, best: bool = False
+    ) -> None:
         self.core, self.matcher = core, Matcher(core.theory)
         self.arithmetic = Arithmetic(engine)
         self.service = service
-        self.observer = Observer(self.matcher, self.arithmetic, inline=service is None)
-        self.outcome = BestOutcome(core, self.matcher, self.observer)
+        self.observer = Observer(self.matcher, self.arithmetic, inline=service is None and not best)
+        self.outcome = BestOutcome(core, self.matcher, self.observer, every=best)
         self.tie_keys = [self._tie_key(number) for number in range(len(core.theory.tie_breaks))]
-        self.scored = self._scored()
+        self.scored = self._undominated() if best else self._all()
 
     def _tie_key(self, number: int) -> Var:
-        tie, lexical = self.core.theory.tie_breaks[number], Lexical(self.matcher.value)
-        match = Match((*self.matcher.values(tie.path).elements, Filter(lexical.is_quantity)))
+        tie, lexical = self.core.theory.tie_breaks[number], self.matcher.lexical()
         key = lexical.sort_key if tie.highest else call("-", 0, lexical.sort_key)
-        return self.observer.greatest(tie.path, match, {"then_by": key}, NO_KEY)[0]
+        match = self.matcher.passing(tie.path, lexical, lexical.is_quantity)
+        return self.observer.greatest([*self.matcher.requirements, *match.elements], {"then_by": key}, NO_KEY)[0]
 
-    def _scored(self) -> Select:
+    def _rows(self, wanted: Sequence[Expression]) -> tuple[list[Element], list[Expression]]:
+        """A row for each outcome that is tried for an item; and its score, then the wanted, as the row has them."""
         outcome, kept = self.outcome, [*self.matcher.keys, *self.tie_keys]
         total = self.arithmetic.named(outcome.score(), "dominated")
-        program = Program(self.arithmetic, self.matcher.scope, [*outcome.conditions, total])
-        *conditions, score = program.results
-        items: Element = self.observer.query()
+        program = Program(self.arithmetic, self.matcher.scope, [*wanted, *outcome.conditions, total])
+        results, (*conditions, score) = program.results[: len(wanted)], program.results[len(wanted) :]
+        query = self.observer.query()
+        items: Element = self.arithmetic.engine.fenced(query) if outcome.trials or wanted else query
         if self.service:
             items = Group([items], "SERVICE", Iri(self.service))
         comment = "The score: how many outcomes the item's own outcome dominates"
         where = program.after([items, *outcome.trials], kept, comment)
+        is_final = program.results.count(score) == 1 and not outcome.trials and not wanted
+        if is_final and isinstance(last := where[-1], Bind) and last.variable == score:
+            where[-1], score = Bind(last.expression, SCORE), SCORE
         branches = self.arithmetic.engine.branches
-        filters = [Filter(condition if branches else call(">", condition, 0)) for condition in conditions]
-        if outcome.trials:
-            return Select([*kept, Bind(call("MAX", score), SCORE)], [*where, *filters], group_by=kept)
-        if isinstance(last := where[-1], Bind) and last.variable == score and score not in conditions:
-            return Select([*kept, SCORE], [*where[:-1], Bind(last.expression, SCORE), *filters])
-        return Select([*kept, SCORE], [*where, Bind(score, SCORE), *filters])
+        if conditions and not self.arithmetic.engine.plans_subqueries:
+            columns = dict.fromkeys(v for v in (*kept, score, *results, *conditions) if isinstance(v, Var))
+            where = [self.arithmetic.engine.fenced(Select(list(columns), where))]
+        return where + [Filter(condition if branches else call(">", condition, 0)) for condition in conditions], [
+            score,
+            *results,
+        ]
 
-    def ranking(self, limit: int | None, offset: int = 0, tie_keys: bool = False) -> Select:
+    def _all(self) -> Select:
+        where, (score,) = self._rows([])
+        kept = [*self.matcher.keys, *self.tie_keys]
+        if self.outcome.trials:
+            return Select([*kept, Bind(call("MAX", score), SCORE)], where, group_by=kept)
+        return Select([*kept, SCORE], [*where, *([] if score == SCORE else [Bind(score, SCORE)])])
+
+    def _undominated(self) -> Select:
+        matcher = self.matcher
+        skyline = Skyline(self.core, matcher, self.observer, self.outcome)
+        rows, (score, profile, *values) = self._rows(
+            [self.arithmetic.named(skyline.profile, "profile"), *skyline.values]
+        )
+        assert isinstance(profile, Var)
+        fenced = self.arithmetic.engine.fenced
+        kept = [*matcher.keys, *self.tie_keys, profile]
+        items = Select([*kept, Bind(call("MAX", score), best := matcher.scope.fresh("best"))], rows, group_by=kept)
+        profiles = skyline.undominated(rows, matcher.groups, profile, values)
+        where: list[Element] = [
+            fenced(items),
+            Comment("The profiles that no other dominates"),
+            fenced(profiles),
+            Bind(best, SCORE),
+        ]
+        return Select([*matcher.keys, *self.tie_keys, SCORE], where)
+
+    def ranking(self, limit: int | None, offset: int = 0) -> Select:
         matcher, scored = self.matcher, self.scored
         order: list[Expression | Descending] = [key for group in matcher.groups for key in _text(group)]
         order += [
             *map(Descending, (SCORE, *self.tie_keys)),
             *_text(matcher.item)[: 3 if self._literals else 1],
         ]
-        columns = [*matcher.keys, SCORE, *(self.tie_keys if tie_keys else ())]
+        columns = [*map(self._group_column, matcher.groups, matcher.group_columns), matcher.item, SCORE]
         if matcher.groups and (limit is not None or offset):
             scored, limit, offset = self._first_of_each_group(limit, offset), None, 0
         where = [scored] if scored.group_by else scored.where
         return Select(columns, where, order_by=order, limit=limit, offset=offset)
+
+    def _group_column(self, key: Var, column: Var) -> Var | Bind:
+        unbound = self.matcher.scope.fresh("unbound")
+        return key if key == column else Bind(call("IF", call("sameTerm", key, NO_GROUP), unbound, key), column)
 
     @property
     def _literals(self) -> bool:
@@ -90,13 +129,14 @@ class Compiler:
         """SPARQL has no window functions, so an item's place is the number of rivals that are not behind it."""
         own = [SCORE, *self.tie_keys, self.matcher.item]
         rival = [self.matcher.scope.fresh(f"rival_{variable.name}") for variable in own]
-        rivals = Select([*self.matcher.groups, *map(Bind, own, rival)], [self.scored])
+        scored = self.arithmetic.engine.fenced(self.scored)
+        rivals = Select([*self.matcher.groups, *map(Bind, own, rival)], [scored])
         comparisons: list[_Comparison] = [(">", a, b) for a, b in zip(rival[:-1], own, strict=False)]
         comparisons += [("<", a, b) for a, b in zip(_text(rival[-1]), _text(own[-1]), strict=True)]
         place = call("COUNT", rival[-1])
         bounds = [call(">", place, offset)] * bool(offset)
         bounds += [] if limit is None else [call("<=", place, offset + limit)]
-        where: list[Element] = [self.scored, rivals, Filter(_not_behind(comparisons))]
+        where: list[Element] = [scored, rivals, Filter(_not_behind(comparisons))]
         columns = self.scored.variables
         return Select(columns, where, group_by=columns, having=chained("&&", bounds))
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from cpsparql.sparql.algebra import Select
+from cpsparql.sparql.paging import ALL_ROWS
 from cpsparql.theory.diagnostics import InputError, did_you_mean
 
 
@@ -20,8 +22,16 @@ class Engine:
     operations: int = 2_500  # in all the expressions of a query
     binds: int = 180  # in one group, where engines recurse on each
     unions: int = 150  # branches of one UNION
+    # Joins and filters can be moved into a subquery without changing its rows. Virtuoso then mixes up
+    # groups and columns, so there a LIMIT fences the subquery off.
+    plans_subqueries: bool = False
+    # An xsd:float's text is its shortest, 7.3, and not its binary value, 7.300000190734863.
+    shortest_floats: bool = False
     # A blank node has the same label in every answer, so that answers can be joined.
     stable_blank_nodes: bool = False
+
+    def fenced(self, query: Select) -> Select:
+        return query if self.plans_subqueries else replace(query, limit=ALL_ROWS)
 
 
 PORTABLE = Engine("every engine")
@@ -32,6 +42,8 @@ ENGINES = {
         "Oxigraph",
         largest_integer=2**63 - 1,
         branches=True,
+        plans_subqueries=True,
+        shortest_floats=True,
         unfolded_size=None,
         operations=100_000,
         stable_blank_nodes=True,

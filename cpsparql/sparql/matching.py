@@ -3,9 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
-from cpsparql.sparql.algebra import Element, Filter, Group, Scope, Triple, Values, any_of, call, chained
+from cpsparql.sparql.algebra import (
+    Bind,
+    Element,
+    Expression,
+    Filter,
+    Group,
+    Scope,
+    Triple,
+    Values,
+    any_of,
+    call,
+    chained,
+)
 from cpsparql.sparql.literals import Lexical
 from cpsparql.theory.bitsets import bits
 from cpsparql.theory.core import Domain
@@ -15,6 +27,7 @@ from cpsparql.theory.patterns import Path, Pattern, Var, first_steps, may_be_emp
 from cpsparql.theory.terms import Iri, Literal
 
 ANY_VALUE = -1  # in place of a value's number: the item has some value
+NO_GROUP = Iri("urn:cpsparql:no-group")
 RESULT_COLUMNS = (ITEM, "score", "level")
 
 
@@ -40,9 +53,21 @@ class Matcher:
         clashing = sorted((written & set(RESULT_COLUMNS)) | ({VALUE} if self._value_is_shared else set()))
         self.renamed = {name: self.scope.fresh(name).name for name in clashing} | {requirements.item: ITEM}
         self.item = Var(ITEM)
-        self.groups = [self.variable(name) for name in requirements.groups]
+        self.group_columns = [self.variable(name) for name in requirements.groups]
+        # Items without a group make up one group. Left unbound, its variable would join with every other.
+        self._optional = bool(requirements.pattern and requirements.pattern.may_leave_unbound)
+        self.groups = [self.scope.fresh(f"{g.name}_key") if self._optional else g for g in self.group_columns]
         self.keys = [*self.groups, self.item]
         self._any = self.scope.fresh("any")
+        self._helper = cache(self.scope.fresh)  # Each match is a group of its own, so they share these names.
+
+    def lexical(self) -> Lexical:
+        return Lexical(self.value, self._helper)
+
+    def passing(self, source: Path | Pattern, lexical: Lexical, test: Expression, *more: Element) -> Match:
+        """The values that pass a test, which `lexical` has made."""
+        values = self.values(source)
+        return Match((values.elements[0], *lexical.binds, Filter(test), *more), values.dependent)
 
     def variable(self, name: str) -> Var:
         return Var(self.renamed.get(name, name))
@@ -52,9 +77,10 @@ class Matcher:
         """An item is whatever meets one of these."""
         if pattern := self.theory.requirements.pattern:
             where: list[Element] = [Group([pattern.renamed(lambda name: self.variable(name).name)])]
-            # A row that binds no item is no item. One that binds no group's variable is in a group of such.
-            maybe = {"OPTIONAL", "UNION", "BIND", "UNDEF", "AS"}.intersection(str(t).upper() for t in pattern.tokens)
-            return [[Group([*where, Filter(call("BOUND", self.item))])] if maybe else where]
+            keys = [
+                Bind(call("COALESCE", g, NO_GROUP), key) for g, key in zip(self.group_columns, self.groups, strict=True)
+            ]
+            return [[Group([*where, *keys, Filter(call("BOUND", self.item))])] if self._optional else where]
         steps: list[Path] = []
         for source in [v.source for v in self.theory.variables] or [t.path for t in self.theory.tie_breaks]:
             steps += (
@@ -89,7 +115,7 @@ class Matcher:
 
     def one_of(self, variable: Variable, members: tuple[Iri | Literal | Range, ...]) -> list[Match]:
         """The item has one of the members exactly if one of these matches."""
-        source, lexical = variable.source, Lexical(self.value)
+        source, lexical = variable.source, self.lexical()
         iris = [member for member in members if isinstance(member, Iri)]
         tests = [
             lexical.within(member) if isinstance(member, Range) else lexical.equals(member)
@@ -98,13 +124,15 @@ class Matcher:
         ]
         values, matches = self.values(source), []
         if iris and isinstance(source, Pattern):
-            tests.insert(0, call("IN", self.value, *iris))
+            # By text, because Virtuoso's compiler fails on `=` with a variable that a BIND has renamed.
+            texts = (call("STR", iri) for iri in iris)
+            tests.insert(0, call("&&", call("isIRI", self.value), call("IN", lexical.text, *texts)))
         elif len(iris) == 1 and not isinstance(source, Pattern):
             matches.append(Match((Triple(self.item, source, iris[0]),)))
         elif iris:
             matches.append(Match((Values([self.value], [[iri] for iri in iris]), *values.elements)))
         if tests:
-            matches.append(Match((*values.elements, Filter(chained("||", tests))), values.dependent))
+            matches.append(self.passing(source, lexical, chained("||", tests)))
         return matches
 
     def observations(self, domain: Domain) -> dict[int, list[Match]]:

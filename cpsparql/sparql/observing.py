@@ -67,17 +67,15 @@ class Observer:
         quotient = cast("integer", call("FLOOR", call("/", word, 2**places))) if places else word
         return self._shifts.setdefault((word, places), self.arithmetic.named(quotient, f"{word.name}_from_{places}"))
 
-    def greatest(
-        self, source: Path | Pattern, match: Match, results: dict[str, Expression], default: Expression
-    ) -> list[Var]:
-        """For each named expression, its greatest value over the item's solutions of the match."""
+    def greatest(self, rows: Sequence[Element], results: dict[str, Expression], default: Expression) -> list[Var]:
+        """For each named expression, its greatest value over the item's rows, which meet the requirements."""
         binds, totals = [], []
         for name, expression in results.items():
             each, total = self.matcher.scope.fresh(f"{name}_each"), self.matcher.scope.fresh(name)
             binds.append(Bind(expression, each))
             totals.append(total)
             self._aggregates.append(Bind(call("MAX", call("COALESCE", each, default)), total))
-        self._branch(source, match, binds)
+        self._separate.append([*rows, *binds])
         return totals
 
     def query(self) -> Select:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from cpsparql.sparql.algebra import Bind, Expression, Filter, call, cast
-from cpsparql.sparql.literals import Lexical
-from cpsparql.sparql.matching import Match, Matcher
+from cpsparql.sparql.algebra import Bind, Expression, Select, call, cast
+from cpsparql.sparql.matching import Matcher
 from cpsparql.theory.core import Domain
 from cpsparql.theory.diagnostics import InputError
 from cpsparql.theory.scales import Scale, Steps, needs_dates
@@ -27,10 +26,12 @@ class Stepped:
             )
         steps = Steps.of(variable.grid)
         self.scale = Scale.of([steps.point(index) for index in range(steps.count)], domain.orders)
-        values, lexical = matcher.values(variable.source), Lexical(matcher.value)
+        lexical = matcher.lexical()
         self.index = matcher.scope.fresh(f"{variable.name}_step")
-        usable = Filter(lexical.is_date if steps.dated else lexical.is_quantity)
-        self.match = Match((*values.elements, usable, Bind(lexical.step(steps), self.index)), values.dependent)
+        usable = lexical.is_date if steps.dated else lexical.is_quantity
+        self.match = matcher.passing(variable.source, lexical, usable, Bind(lexical.step(steps), self.index))
+        # As a subquery, so that Virtuoso does not unfold the step into each use of it.
+        self.rows = Select([*matcher.keys, self.index], [*matcher.requirements, *self.match.elements], distinct=True)
 
     def lookup(self, by_value: Sequence[int], offset: int = 0) -> Expression:
         """A table over the scale's values, as straight pieces over the steps. Outside them it is level."""

@@ -49,7 +49,8 @@ class Flags:
 
         expression = select(self.found.get(ANY_VALUE, 1), fallback(True), fallback(False))
         observed = [value for value in preferred if domain.observed >> value & 1]
-        for value in sorted(observed[::-1], key=lambda value: domain.disliked >> value & 1):
+        observed.sort(key=lambda value: not domain.disliked >> value & 1)
+        for value in reversed(observed):
             expression = select(self.found[value], result(value), expression)
         return expression
 
@@ -153,8 +154,10 @@ class Outcome:
 class BestOutcome(Outcome):
     """Takes an item's best value where the local order decides, and tries each of them where it does not."""
 
-    def __init__(self, core: Accepted, matcher: Matcher, observer: Observer) -> None:
+    def __init__(self, core: Accepted, matcher: Matcher, observer: Observer, every: bool = False) -> None:
+        """With `every`, all values that no other beats are tried, and not just those that can score best."""
         super().__init__(core, observer.arithmetic)
+        self._every = every
         self.trials: list[Element] = []
         self.conditions: list[Expression] = []
         self.flags = {n: Flags(domain, observer) for n, domain in enumerate(core.domains) if not domain.orders}
@@ -176,7 +179,8 @@ class BestOutcome(Outcome):
 
     def _undecided(self, variable: int) -> bool:
         """Whether an item can have two values that are not compared, and that conditions tell apart."""
-        domain, likeness = self.core.domains[variable], self.core.likeness(variable)
+        domain = self.core.domains[variable]
+        likeness = range(len(domain.values)) if self._every else self.core.likeness(variable)
         rivals = [
             (a, b)
             for a, b in combinations(bits(domain.observed), 2)
@@ -200,7 +204,7 @@ class BestOutcome(Outcome):
         lookups = {
             f"{domain.name}_order{n}": stepped.lookup(stepped.scale.beats[o], 1) for n, o in enumerate(domain.orders, 1)
         }
-        totals = observer.greatest(domain.variable.source, stepped.match, lookups, 0)
+        totals = observer.greatest([stepped.rows], lookups, 0)
         self.sizes[variable] = stepped.scale.size + (not closed)
         self.ordered_weight(variable, {o: self.add(t, -closed) for o, t in zip(domain.orders, totals, strict=True)})
         if closed:

@@ -84,6 +84,11 @@ class Pattern:
     def variables(self) -> set[str]:
         return {token.name for token in self.tokens if isinstance(token, Var)}
 
+    @property
+    def may_leave_unbound(self) -> bool:
+        words = (token.upper() for token in self.tokens if isinstance(token, str))
+        return not {"OPTIONAL", "UNION", "UNDEF", "AS", "SILENT"}.isdisjoint(words)
+
     def renamed(self, rename: Callable[[str], str]) -> Pattern:
         tokens = (Var(rename(token.name)) if isinstance(token, Var) else token for token in self.tokens)
         return Pattern(tuple(tokens), tuple(map(rename, self.binds)), self.services)

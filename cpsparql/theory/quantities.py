@@ -9,7 +9,7 @@ from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 
-from cpsparql.theory.terms import NUMBER, XSD, Literal, Term
+from cpsparql.theory.terms import XSD, Literal, Term
 
 UNIT_TYPES = "http://dbpedia.org/datatype/"
 DATE_TYPES = tuple(XSD + name for name in ("date", "dateTime", "gYear", "gYearMonth", "dateTimeStamp"))
@@ -22,7 +22,8 @@ _NUMBER_TYPES = frozenset(
     for name in group.split()
 )
 
-# One expression for Python and for SPARQL engines, so it has no `(?:` and no backslash.
+# These expressions serve Python and SPARQL engines alike, so they have no `(?:` and no backslash.
+NUMERAL = "^[+-]?([0-9]{1,300}[.]?|[0-9]{0,300}[.][0-9]+)([eE][+-]?[0-2]?[0-9]{1,2})?$"
 DATE = (
     "^(-?[0-9]{1,6})(-(1[0-2]|0?[1-9])(-([12][0-9]|3[01]|0?[1-9])"
     "(T([0-9]{2}):([0-9]{2}):([0-9]{2}[.]?[0-9]*))?)?)?(Z|[+-][0-9]{2}:[0-9]{2})?$"
@@ -33,7 +34,7 @@ MEAN_YEAR_DAYS = Fraction("365.2425")
 LARGEST = Decimal("1e300")
 
 _DATE = re.compile(DATE)
-_NUMBER = re.compile(NUMBER + r"|[+-]?[0-9]+\.")
+_NUMBER = re.compile(NUMERAL)
 
 
 class Precision(Enum):
