@@ -12,6 +12,13 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True)
+def no_public_endpoint(monkeypatch):
+    """A test that names a preset must first point it at a server of its own."""
+    for name in ("DBPEDIA", "WIKIDATA"):
+        monkeypatch.setenv(f"CPSPARQL_{name}_URL", "not an address")
+
+
 @pytest.fixture(scope="session")
 def virtuoso(tmp_path_factory):
     """With a row cap of 1,000, a tenth of DBpedia's."""
