@@ -15,6 +15,8 @@ from cpsparql.theory.bitsets import bits, union
 from cpsparql.theory.core import Core, Rule, contenders, order_of
 from cpsparql.theory.guards import ALWAYS, Cube, Guard
 
+_FEW = 32  # contexts, which cost less one by one than as arrays
+
 
 class Keep(Enum):
     """Which of a profile's values lead to outcomes."""
@@ -48,7 +50,6 @@ class Expansion:
     def __init__(self, core: Core, profiles: Profiles) -> None:
         self.core, self.profiles = core, profiles
         self._kinds = {n: profiles.kinds(f) for n, f in enumerate(profiles.features) if isinstance(f, Listed)}
-        self.likeness = {variable: core.likeness(variable) for variable in self._kinds}
         self._orders: dict[tuple[int, tuple[Rule, ...]], list[int]] = {}
 
     def local_order(self, variable: int, holding: tuple[Rule, ...]) -> list[int]:
@@ -76,6 +77,10 @@ class Expansion:
         parents = list(bits(union(guard.variables for guard in guards)))
         alike = group(((outcomes.values[p], len(self.core.domains[p].values)) for p in parents), len(outcomes))
         samples = Outcomes(alike.first, {parent: outcomes.values[parent][alike.first] for parent in parents}, {})
+        if len(samples) <= _FEW:
+            rows = zip(*(values.tolist() for values in samples.values.values()), strict=True)
+            known = [dict(zip(parents, row, strict=True)) for row in rows]
+            return alike.of, [tuple(rule for rule in rules if rule.guard and rule.guard.holds(each)) for each in known]
         truth = {guard: self.holds(guard, samples) for guard in guards}
         same = group(((holds, 2) for holds in truth.values()), len(samples))
         holding: list[list[Rule]] = [[] for _ in same.first]
@@ -103,7 +108,7 @@ class Expansion:
         kind_of, matched = self._kinds[variable]
         kind = kind_of[outcomes.profile]
         cases = group([(context, len(holding)), (kind, len(matched))], len(outcomes))
-        likeness = range(len(self.likeness[variable])) if keep is Keep.UNBEATEN else self.likeness[variable]
+        likeness = range(len(self.core.likeness[variable])) if keep is Keep.UNBEATEN else self.core.likeness[variable]
 
         def options() -> Iterator[list[tuple[int, int]]]:
             for c, k in zip(context[cases.first].tolist(), kind[cases.first].tolist(), strict=True):

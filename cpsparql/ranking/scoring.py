@@ -124,5 +124,6 @@ class Scoring:
         for variable, values in outcomes.values.items():
             columns.append((outcomes.weights[variable], self.sizes[variable]))
             if tested >> variable & 1:
-                columns.append((np.array(self.expansion.likeness[variable])[values], self.sizes[variable]))
+                likeness = self.core.likeness[variable]
+                columns.append((np.array(list(map(likeness.index, likeness)))[values], self.sizes[variable]))
         return columns

@@ -180,7 +180,7 @@ class BestOutcome(Outcome):
     def _undecided(self, variable: int) -> bool:
         """Whether an item can have two values that are not compared, and that conditions tell apart."""
         domain = self.core.domains[variable]
-        likeness = range(len(domain.values)) if self._every else self.core.likeness(variable)
+        likeness = range(len(domain.values)) if self._every else self.core.likeness[variable]
         rivals = [
             (a, b)
             for a, b in combinations(bits(domain.observed), 2)

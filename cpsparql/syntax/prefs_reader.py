@@ -62,6 +62,7 @@ class _Reader:
         self.whole = whole
         self.prefixes = dict(prefixes)
         self.yes_no: set[str] = set()
+        self._iris: dict[str, Iri] = {}
 
     def span(self, node: _Node) -> Span:
         place = node.meta if isinstance(node, Tree) else node
@@ -178,7 +179,9 @@ class _Reader:
         return self.literal(node) if node.data in ("literal", "bare") else self.iri(node.children[0])
 
     def iri(self, token: _Node) -> Iri:
-        return resolve(token, self.prefixes, self.span(token))
+        if (iri := self._iris.get(token.value)) is None:
+            iri = self._iris[token.value] = resolve(token, self.prefixes, self.span(token))
+        return iri
 
     def literal(self, node: _Node) -> Literal:
         token, suffix = node.children[0], node.children[-1]

@@ -83,7 +83,7 @@ class _Reader:
         for condition in graph.derived_objects:
             graph.every(condition, "cpt:contains")
         graph.check_all_read()
-        named = {(name, value_key(value)) for name, value, _ in theory.mentions()}
+        named = {(name, value_key(value)) for name, value, _ in theory.mentions}
         variables = [
             replace(v, listed=tuple(x for x in v.listed if (v.name, value_key(x)) not in named)) for v in variables
         ]

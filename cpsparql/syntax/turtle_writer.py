@@ -45,7 +45,7 @@ class TurtleWriter:
         self.values: dict[str, dict[Hashable, Value]] = {
             variable.name: {YES: YES, NO: NO} if variable.has else {} for variable in theory.variables
         }
-        for name, value, _ in theory.mentions():
+        for name, value, _ in theory.mentions:
             self.values[name].setdefault(value_key(value), value)
         self._numbers = {name: {key: n for n, key in enumerate(keys, 1)} for name, keys in self.values.items()}
 

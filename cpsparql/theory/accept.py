@@ -25,11 +25,15 @@ class Accepted(Core):
 
 
 def accept(theory: Theory, closed: bool = False) -> Accepted:
+    if isinstance(known := theory.derived.get((Accepted, closed)), Accepted):
+        return known
     validate_scope(theory)
     core = lower(theory, closed)
     if clash := find_clash(core):
         raise _Rejection(core, clash).error()
-    return Accepted(theory, closed, core.domains, core.rules)
+    accepted = theory.derived[Accepted, closed] = Accepted(theory, closed, core.domains, core.rules)
+    vars(accepted).update(vars(core))  # with all that the check has worked out
+    return accepted
 
 
 class _Rejection:

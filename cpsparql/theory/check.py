@@ -52,17 +52,20 @@ class _Edges(NamedTuple):
 
 def find_clash(core: Core) -> Clash | None:
     """Why the theory is not cuc-acyclic, or None if it is."""
-    search = _Search(core)
+    search = _Search()
     for variable, domain in enumerate(core.domains):
-        rules = core.rules_on[variable]
-        if domain.orders:
-            clash = search.run(Kind.ORDERS, list(_order_edges(rules)))
-        else:
-            clash = search.run(Kind.VALUES, [_edges(*pair, r, r.guard) for r in rules for pair in r.pairs()])
-        if clash:
-            return clash
-    dependencies = [_edges(r.parents, 1 << r.variable | r.irrespective, r, ALWAYS) for r in core.rules]
-    importance = [_edges(1 << r.variable, r.irrespective, r, r.guard) for r in core.rules if r.guard]
+        for rules in core.tables[variable].rows.values():
+            if domain.orders:
+                clash = search.run(Kind.ORDERS, list(_order_edges(rules)))
+            elif len(rules) > 1 or any(tier & later for tier, later in rules[0].pairs()):
+                clash = search.run(Kind.VALUES, [_edges(*pair, r, r.guard) for r in rules for pair in r.pairs()])
+            else:
+                continue
+            if clash:
+                return clash
+    firsts = {(rule.parents, 1 << rule.variable | rule.irrespective): rule for rule in reversed(core.rules)}
+    dependencies = [_edges(*ends, rule, ALWAYS) for ends, rule in reversed(firsts.items())]
+    importance = [_edges(1 << r.variable, r.irrespective, r, r.guard) for r in core.rules if r.guard and r.irrespective]
     return search.run(Kind.VARIABLES, dependencies + importance)
 
 
@@ -110,8 +113,7 @@ def _components(edges: list[_Edges]) -> list[int]:
 
 
 class _Search:
-    def __init__(self, core: Core) -> None:
-        self.core = core
+    def __init__(self) -> None:
         self.steps = 0
 
     def run(self, kind: Kind, edges: list[_Edges]) -> Clash | None:

@@ -9,6 +9,7 @@ from functools import cached_property
 from cpsparql.theory.bitsets import bits, closure, mask_of, postorder, union
 from cpsparql.theory.guards import Guard
 from cpsparql.theory.model import MISSING, NO, OTHER, Order, Statement, Theory, Value, Variable
+from cpsparql.theory.rule_table import RuleTable
 from cpsparql.theory.scales import finest
 
 
@@ -86,12 +87,16 @@ class Core:
         return rules
 
     @cached_property
+    def tables(self) -> list[RuleTable[Rule]]:
+        return [RuleTable([(rule.guard, rule) for rule in rules if rule.guard]) for rules in self.rules_on]
+
+    @cached_property
     def dependencies(self) -> list[int]:
         """The edges U → {X} ∪ W, which every outcome's graph J has."""
         successors = [0] * len(self.domains)
-        for rule in self.rules:
-            for parent in bits(rule.parents):
-                successors[parent] |= 1 << rule.variable | rule.irrespective
+        for parents, children in {(rule.parents, 1 << rule.variable | rule.irrespective) for rule in self.rules}:
+            for parent in bits(parents):
+                successors[parent] |= children
         return successors
 
     @cached_property
@@ -100,7 +105,7 @@ class Core:
         return postorder([union(rule.parents for rule in rules) for rules in self.rules_on])
 
     def holding(self, variable: int, outcome: Sequence[int]) -> list[Rule]:
-        return [rule for rule in self.rules_on[variable] if rule.guard and rule.guard.holds(outcome)]
+        return [rule for rule in self.tables[variable].row(outcome) if rule.guard and rule.guard.holds(outcome)]
 
     def importance(self, holding: Iterable[Rule]) -> list[int]:
         """For each variable, those below it in the graph J of an outcome where these rules hold."""
@@ -121,15 +126,16 @@ class Core:
                     successors[value] |= following
         return closure(successors)
 
-    def likeness(self, variable: int) -> list[int]:
-        """For each value, a number shared by the values that no condition tells apart."""
+    @cached_property
+    def likeness(self) -> list[list[int]]:
+        """For each value of each variable, a number shared by the values that no condition tells apart."""
         guards = [rule.guard for rule in self.rules if rule.guard]
-        cubes = {cube for guard in guards for cube in (guard.required, *guard.excluded)}
-        tests = {split.passing for cube in cubes for split in cube if split.variable == variable}
-        classes: dict[int, int] = {}
+        tests: list[set[int]] = [set() for _ in self.domains]
+        for variable, passing, _ in {s for guard in guards for cube in (guard.required, *guard.excluded) for s in cube}:
+            tests[variable].add(passing)
         return [
-            classes.setdefault(mask_of(n for n, test in enumerate(tests) if test >> value & 1), len(classes))
-            for value in range(len(self.domains[variable].values))
+            [mask_of(n for n, test in enumerate(own) if test >> value & 1) for value in range(len(domain.values))]
+            for domain, own in zip(self.domains, tests, strict=True)
         ]
 
 

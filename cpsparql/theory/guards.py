@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from cpsparql.theory.bitsets import mask_of
@@ -34,8 +34,10 @@ class Guard(NamedTuple):
         """A test that brings an undecided guard nearer to a decision."""
         return (self.required or min(self.excluded, key=len))[0]
 
-    def holds(self, outcome: Sequence[int]) -> bool:
-        return _passes(self.required, outcome) and not any(_passes(c, outcome) for c in self.excluded)
+    def holds(self, outcome: Sequence[int] | Mapping[int, int]) -> bool:
+        return _passes(self.required, outcome) and not (
+            self.excluded and any(_passes(c, outcome) for c in self.excluded)
+        )
 
     def assume(self, variable: int, values: int) -> Guard | None:
         """What is left of the guard once the variable is known to have one of the values."""
@@ -51,8 +53,11 @@ class Guard(NamedTuple):
 ALWAYS = Guard()
 
 
-def _passes(cube: Cube, outcome: Sequence[int]) -> bool:
-    return all(passing >> outcome[variable] & 1 for variable, passing, _ in cube)
+def _passes(cube: Cube, outcome: Sequence[int] | Mapping[int, int]) -> bool:
+    for variable, passing, _ in cube:  # noqa: SIM110  (a generator takes twice as long)
+        if not passing >> outcome[variable] & 1:
+            return False
+    return True
 
 
 def _assume(cube: Cube, variable: int, values: int) -> Cube | None:

@@ -2,9 +2,9 @@
 
 from cpsparql.theory.diagnostics import LimitError, Span
 
-THEORY_BYTES = 5_000_000
+THEORY_BYTES = 20_000_000
 VARIABLES = 200
-STATEMENTS = 10_000
+STATEMENTS = 50_000
 VALUES = 5_000  # listed values of one variable
 DOMAIN_STEPS = 1_000_000  # of a declared domain
 NESTING = 32  # brackets in a path or a pattern
@@ -13,6 +13,7 @@ CHECK_STEPS = 3_000_000  # conditions tested by the check
 CIRCUIT_NODES = 100_000
 OUTCOME_ROWS = 20_000_000  # outcomes of items held at one time
 ANSWER_BYTES = 2_000_000_000  # of one answer from an endpoint
+SWAPS = 200_000  # tried in the search for a chain, before the answer is "unknown"
 
 
 def require(count: int, limit: int, what: str, span: Span | None = None, hint: str = "") -> None:

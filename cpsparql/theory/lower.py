@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import replace
 
 from cpsparql.theory import limits
@@ -31,7 +31,7 @@ class _Lowering:
         self.theory, self.closed = theory, closed
         self.index = {variable.name: n for n, variable in enumerate(theory.variables)}
         values: list[dict[Hashable, Value]] = [{YES: YES, NO: NO} if v.has else {} for v in theory.variables]
-        for name, value, _ in theory.mentions():
+        for name, value, _ in theory.mentions:
             if value not in (OTHER, OTHERS):
                 values[self.index[name]].setdefault(value_key(value), value)
         for variable, listed in zip(theory.variables, values, strict=True):
@@ -40,15 +40,18 @@ class _Lowering:
                 listed[OTHER] = OTHER
         self.values = [tuple(listed.values()) for listed in values]
         self.numbers = [{key: n for n, key in enumerate(listed)} for listed in values]
+        self._masks: dict[tuple[str, tuple[Value, ...]], int] = {}
         self.open = [(1 << len(listed)) - 1 for listed in values]
         self.kept = [
             everything >> 1 if closed and not variable.has else everything
             for variable, everything in zip(theory.variables, self.open, strict=True)
         ]
 
-    def mask(self, variable: str, values: Iterable[Value]) -> int:
-        numbers = self.numbers[self.index[variable]]
-        return mask_of(numbers[value_key(value)] for value in values if value != OTHERS)
+    def mask(self, variable: str, values: tuple[Value, ...]) -> int:
+        if (mask := self._masks.get((variable, values))) is None:
+            numbers = self.numbers[self.index[variable]]
+            mask = self._masks[variable, values] = mask_of(numbers[value_key(v)] for v in values if v != OTHERS)
+        return mask
 
     def condition(self, statement: Statement) -> Cube:
         passing: dict[int, int] = {}
@@ -67,10 +70,13 @@ class _Lowering:
 
     def guard(self, written: Guard) -> Guard | None:
         """The guard over the values that the reading keeps, with nothing decided left in it."""
-        guard: Guard | None = written
-        for variable in {split.variable for cube in (written.required, *written.excluded) for split in cube}:
-            guard = guard and guard.assume(variable, self.kept[variable])
-        return guard
+        kept = self.kept
+        cubes = [
+            tuple(Split(v, passing & kept[v], failing & kept[v]) for v, passing, failing in cube if failing & kept[v])
+            for cube in (written.required, *written.excluded)
+        ]
+        required, *excluded = (cube if all(split.passing for split in cube) else None for cube in cubes)
+        return None if required is None or () in excluded else Guard(required, tuple(filter(None, excluded)))
 
     def core(self) -> Core:
         statements = self.theory.statements

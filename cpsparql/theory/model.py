@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from cpsparql.theory.diagnostics import Span
 from cpsparql.theory.patterns import Path, Pattern
@@ -135,8 +136,20 @@ class Theory:
     requirements: Requirements = Requirements()
     prefixes: tuple[tuple[str, str], ...] = field(default=tuple(PREFIXES.items()), compare=False, repr=False)
 
-    def mentions(self) -> Iterator[tuple[str, Value, Span | None]]:
-        """Each value that is written for a variable: chains first, so that domains read best first."""
+    @cached_property
+    def derived(self) -> dict[Hashable, object]:
+        """What later stages have worked out. A theory never changes, so it stays true."""
+        return {}
+
+    @cached_property
+    def mentions(self) -> list[tuple[str, Value, Span | None]]:
+        """Each value of each variable where it is first written: chains first, so that domains read best first."""
+        firsts: dict[tuple[str, Value], Span | None] = {}
+        for name, value, span in self._mentions():
+            firsts.setdefault((name, value), span)
+        return [(name, value, span) for (name, value), span in firsts.items()]
+
+    def _mentions(self) -> Iterator[tuple[str, Value, Span | None]]:
         for statement in self.statements:
             for tier in statement.chain:
                 yield from ((statement.variable, value, statement.span) for value in tier)

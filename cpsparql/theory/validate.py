@@ -40,7 +40,7 @@ def validate(theory: Theory) -> Theory:
             )
         variables[variable.name] = variable
     _references(theory, variables)
-    for name, value, span in theory.mentions():
+    for name, value, span in theory.mentions:
         _value(variables[name], value, span)
     for variable in theory.variables:
         _definition(variable)
@@ -152,7 +152,7 @@ def _ordered(theory: Theory, variable: Variable, statements: list[Statement]) ->
         for test in statement.condition:
             if test.variable == name:
                 raise InputError(f"`{name}` is ordered, so it cannot be in a condition", test.span, why, hint=ranges)
-    for mentioned, _, span in theory.mentions():
+    for mentioned, _, span in theory.mentions:
         if mentioned == name:
             raise InputError(f"`{name}` is ordered, so it has no listed values", span, why, hint=ranges)
     if not ordered:
