@@ -11,17 +11,11 @@ import pyoxigraph
 
 from cpsparql.syntax import vocabulary
 from cpsparql.syntax.rdf_terms import parse_fault, term_of
+from cpsparql.syntax.vocabulary import short_name
 from cpsparql.theory.diagnostics import InputError, Span, did_you_mean
-from cpsparql.theory.terms import TYPE, Blank, Iri, Names, Term
+from cpsparql.theory.terms import TYPE, Blank, Names, Term
 
-_NAMESPACES = {vocabulary.LITE: "cpt:", vocabulary.FULL: "cpt:", vocabulary.OWN: "cps:"}
-
-
-def short_name(term: Term) -> str:
-    """`cpt:name` or `cps:name` for a term of the vocabularies, and otherwise nothing."""
-    namespace, mark, name = term.value.rpartition("#")
-    prefix = _NAMESPACES.get(namespace + mark) if isinstance(term, Iri) else None
-    return prefix + name if prefix else ""
+_W3C = "http://www.w3.org/"
 
 
 def local_name(term: Term) -> str:
@@ -73,21 +67,20 @@ class Triples:
             raise InputError(reason, _place(whole, error) or lines.current, hint=hint) from None
         self.prefixes = dict(parser.prefixes)
         self.names = Names(self.prefixes.items())
-        derived = {s for s, p, o in triples if p == TYPE and short_name(o) in vocabulary.DERIVED_CLASSES}
+        self._stated, skipped = vocabulary.declared()
+        derived = {s for s, p, o in triples if p == TYPE and short_name(o) in skipped.classes}
         for (subject, predicate, obj), span in triples.items():
             self.spans.setdefault(subject, span)
-            if subject in derived or obj in derived or short_name(predicate) in vocabulary.DERIVED_PROPERTIES:
+            if subject in derived or obj in derived or short_name(predicate) in skipped.properties:
                 self.derived_objects.add(obj)
             else:
                 self._add(subject, predicate, obj, span)
 
     def _add(self, subject: Term, predicate: Term, obj: Term, span: Span) -> None:
-        term, known = (obj, vocabulary.CLASSES) if predicate == TYPE else (predicate, vocabulary.PROPERTIES)
+        term, known = (obj, self._stated.classes) if predicate == TYPE else (predicate, self._stated.properties)
         name, spelled = short_name(term), self.names.term(term)
         if not name:
-            if f"cpt:{local_name(term)}" in vocabulary.THESIS_PROPERTIES and not term.value.startswith(
-                "http://www.w3.org/"
-            ):
+            if f"cpt:{local_name(term)}" in self._stated.properties and not term.value.startswith(_W3C):
                 hint = f"its namespace is <{vocabulary.LITE}>"
                 raise InputError(f"{spelled} is not the ontology's term", span.find(spelled), hint=hint)
         elif name not in known:

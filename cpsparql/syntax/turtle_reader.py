@@ -12,7 +12,8 @@ from pyoxigraph import RdfFormat
 from cpsparql.syntax import vocabulary
 from cpsparql.syntax.fragments import read_pattern
 from cpsparql.syntax.prefs_reader import read_path
-from cpsparql.syntax.triples import Fact, Triples, local_name, short_name
+from cpsparql.syntax.triples import Fact, Triples, local_name
+from cpsparql.syntax.vocabulary import short_name
 from cpsparql.theory.diagnostics import InputError, Span, did_you_mean
 from cpsparql.theory.model import (
     ITEM,

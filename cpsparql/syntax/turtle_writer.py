@@ -48,6 +48,9 @@ class TurtleWriter:
         for name, value, _ in theory.mentions:
             self.values[name].setdefault(value_key(value), value)
         self._numbers = {name: {key: n for n, key in enumerate(keys, 1)} for name, keys in self.values.items()}
+        # Filled by `descriptions`: the node of each condition, and the nodes of each statement.
+        self.conditions: dict[tuple[Test, ...], str] = {(): ""}
+        self.links: list[list[str]] = []
 
     def document(self, descriptions: Iterable[tuple[str, Properties]]) -> str:
         blocks = [
@@ -63,9 +66,13 @@ class TurtleWriter:
     def variables(self, names: Iterable[str]) -> str:
         return ", ".join(map(self.individual, names))
 
+    def value_name(self, variable: str, value: Value) -> str:
+        """Empty for a value that the theory does not mention."""
+        number = self._numbers[variable].get(value_key(value))
+        return f"{variable}.value{number}" if number else ""
+
     def value_nodes(self, variable: str, values: Iterable[Value]) -> str:
-        numbers = self._numbers[variable]
-        return self.variables(dict.fromkeys(f"{variable}.value{numbers[value_key(value)]}" for value in values))
+        return self.variables(dict.fromkeys(self.value_name(variable, value) for value in values))
 
     def descriptions(self) -> Iterator[tuple[str, Properties]]:
         yield ":the.theory", self.head()
@@ -73,12 +80,14 @@ class TurtleWriter:
             yield self.individual(variable.name), self.variable(variable)
             for value in self.values[variable.name].values():
                 yield self.value_nodes(variable.name, [value]), self.value(variable, value)
-        conditions: dict[tuple[Test, ...], str] = {(): ""}
+        conditions = self.conditions
         for number, statement in enumerate(self.theory.statements, 1):
             if statement.condition not in conditions:
                 conditions[statement.condition] = f":condition.{len(conditions)}"
                 yield conditions[statement.condition], self.condition(statement.condition)
-            yield from self.preferences(f":preference.{number}", statement, conditions[statement.condition])
+            links = dict(self.preferences(f":preference.{number}", statement, conditions[statement.condition]))
+            self.links.append(list(links))
+            yield from links.items()
 
     def head(self) -> Properties:
         requirements = self.theory.requirements

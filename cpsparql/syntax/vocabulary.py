@@ -1,4 +1,15 @@
-"""The terms in which Turtle states a theory: the thesis's two ontologies, and our own."""
+"""The terms in which Turtle states a theory, as the files of `ontologies/` declare them."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+import pyoxigraph
+
+from cpsparql import resources
+from cpsparql.syntax.rdf_terms import term_of
+from cpsparql.theory.terms import PREFIXES, RDFS, TYPE, Iri, Term
 
 LITE = "http://sisinflab.poliba.it/semanticweb/lod/ontologies/cpt_light.owl#"
 FULL = "http://sisinflab.poliba.it/semanticweb/lod/ontologies/cpt_full.owl#"
@@ -6,22 +17,41 @@ OWN = "urn:cpsparql:terms#"
 INDIVIDUALS = "urn:cpsparql:theory#"
 FORMAT_VERSION = 1
 
+_NAMESPACES = {LITE: "cpt:", FULL: "cpt:", OWN: "cps:"}
+_PROPERTY_KINDS = ("ObjectProperty", "DatatypeProperty", "AnnotationProperty")
 
-def _terms(prefix: str, names: str) -> frozenset[str]:
-    return frozenset(f"{prefix}:{name}" for name in names.split())
+
+def short_name(term: Term) -> str:
+    """`cpt:name` for a term in either of the thesis's namespaces, `cps:name` for ours, and otherwise nothing."""
+    namespace, mark, name = term.value.rpartition("#")
+    prefix = _NAMESPACES.get(namespace + mark) if isinstance(term, Iri) else None
+    return prefix + name if prefix else ""
 
 
-# `cpt:` stands for either of the thesis's namespaces, `cps:` for ours.
-THESIS_PROPERTIES = _terms("cpt", "attribute value contains given prefer over irrespectiveOf variableDomain bound")
-PROPERTIES = THESIS_PROPERTIES | _terms(
-    "cps",
-    "formatVersion item per where priority tier thenBy position variable name path pattern target member range "
-    "low high step test anyOf noneOf continues otherwise irrespectiveOfAll order",
-)
-CLASSES = _terms("cpt", "Variable Value Condition Preference") | _terms("cps", "Theory")
+class Terms(NamedTuple):
+    classes: frozenset[str]
+    properties: frozenset[str]
 
-# What the full ontology adds. It follows from the rest, so it is derived again and never read.
-DERIVED_CLASSES = _terms("cpt", "InstanceOfRelativeImportance instanceOfRelativeImportance") | {"cps:Derived"}
-DERIVED_PROPERTIES = _terms(
-    "cpt", "moreImportantThan conditionallyMoreImportantThan hasCondition hasLessImportantVariable hasScore"
-)
+
+class Vocabulary(NamedTuple):
+    stated: Terms
+    derived: Terms  # These follow from the rest, so they are derived again and never read.
+
+
+def _triples(name: str) -> list[tuple[str, Term, Term]]:
+    quads = pyoxigraph.parse(resources.read(f"ontologies/{name}.ttl"), pyoxigraph.RdfFormat.TURTLE)
+    return [(short_name(term_of(q.subject)), term_of(q.predicate), term_of(q.object)) for q in quads]
+
+
+@cache
+def declared() -> Vocabulary:
+    lite, full, own = map(_triples, ("lite", "full", "terms"))
+    derived = {name for name, _, _ in full} - {name for name, _, _ in lite}
+    derived |= {name for name, *rest in own if rest == [Iri(RDFS + "isDefinedBy"), Iri(OWN + "derivedTerms")]}
+
+    def of_kind(*kinds: str) -> frozenset[str]:
+        types = {Iri(PREFIXES["owl"] + kind) for kind in kinds}
+        return frozenset(name for name, predicate, obj in full + own if predicate == TYPE and obj in types)
+
+    classes, properties = of_kind("Class"), of_kind(*_PROPERTY_KINDS)
+    return Vocabulary(Terms(classes - derived, properties - derived), Terms(classes & derived, properties & derived))

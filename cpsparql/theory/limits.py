@@ -14,6 +14,13 @@ CIRCUIT_NODES = 100_000
 OUTCOME_ROWS = 20_000_000  # outcomes of items held at one time
 ANSWER_BYTES = 2_000_000_000  # of one answer from an endpoint
 SWAPS = 200_000  # tried in the search for a chain, before the answer is "unknown"
+LISTED_STEPS = 3_000  # of a declared domain, where its values are listed one by one
+PLAIN_STATEMENTS = 20_000  # that a theory is lowered to, for a full graph
+DERIVED_FACTS = 150_000  # that the rules add to a full graph
+RULE_STEPS = 500_000  # pairs of facts that the rules try to join
+ORDERED_OUTCOMES = 1_000_000  # rows of an ordering query
+STORED_OUTCOMES = 100_000  # that a pipeline inserts
+PAIRED_OUTCOMES = 2_048  # that are listed for the pairwise query
 
 
 def require(count: int, limit: int, what: str, span: Span | None = None, hint: str = "") -> None:
