@@ -36,10 +36,15 @@ def open_source(given: Sequence[object], access: Access) -> Source:
         from cpsparql.sources.rdflib_graph import RdflibSource
 
         return RdflibSource(first)  # type: ignore[arg-type]
+    if _is(first, "owlready2", "World") or _is(first, "owlready2", "Ontology"):
+        from cpsparql.sources.owlready_world import WorldSource
+
+        # A reasoner may put what it infers in another ontology of the same world.
+        return WorldSource(getattr(first, "world", first))
     paths: list[Any] = list(first) if isinstance(first, Iterable) and not isinstance(first, str) else [first]
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError(
             f"cannot connect to {first!r}",
-            hint="give RDF files, a store's folder, an endpoint's URL, a pyoxigraph.Store or an rdflib.Graph",
+            hint="give RDF files, a store's folder, an endpoint's URL, a pyoxigraph.Store, an rdflib.Graph or a World",
         )
     return FileSource(map(Path, paths))
