@@ -6,12 +6,9 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from cpsparql.emitting import emit
 from cpsparql.sources.access import Access, is_url
-from cpsparql.sparql.compiler import Compiler
-from cpsparql.sparql.engines import engine_named
-from cpsparql.sparql.paging import window
-from cpsparql.sparql.printer import print_query
-from cpsparql.syntax.loading import load_file, parse, with_where
+from cpsparql.syntax.loading import load_file, parse
 from cpsparql.syntax.prefs_writer import write_prefs as to_prefs
 from cpsparql.syntax.reading import show_reading
 from cpsparql.syntax.turtle_writer import write_lite as to_turtle
@@ -33,6 +30,7 @@ __all__ = [
     "__version__",
     "check",
     "connect",
+    "emit",
     "load",
     "parse",
     "to_prefs",
@@ -69,8 +67,7 @@ def to_sparql(
     engine: str = "any",
 ) -> str:
     """One standalone SPARQL 1.1 SELECT, with the columns `item` and `score`."""
-    compiler = Compiler(accept(with_where(theory, where), closed), engine_named(engine), best=best)
-    return print_query(compiler.ranking(*window(limit, offset)), theory.prefixes)
+    return emit(theory, "query", limit=limit or 0, closed=closed, where=where, best=best, offset=offset, engine=engine)
 
 
 def connect(

@@ -11,7 +11,6 @@ from cpsparql.sparql.algebra import (
     Element,
     Expression,
     Filter,
-    Group,
     Select,
     call,
     chained,
@@ -25,7 +24,6 @@ from cpsparql.sparql.skyline import Skyline
 from cpsparql.theory.accept import Accepted
 from cpsparql.theory.patterns import Var
 from cpsparql.theory.quantities import LARGEST
-from cpsparql.theory.terms import Iri
 
 _Comparison = tuple[str, Expression, Expression]
 SCORE = Var("score")
@@ -35,13 +33,10 @@ NO_KEY = -2 * float(LARGEST)  # the `then by` key of an item without the value
 class Compiler:
     """`scored` has a row for each item: its keys, its score and its `then by` keys, all best when highest."""
 
-    def __init__(
-        self, core: Accepted, engine: Engine = PORTABLE, service: str | None = None, best: bool = False
-    ) -> None:
+    def __init__(self, core: Accepted, engine: Engine = PORTABLE, best: bool = False) -> None:
         self.core, self.matcher = core, Matcher(core.theory)
         self.arithmetic = Arithmetic(engine)
-        self.service = service
-        self.observer = Observer(self.matcher, self.arithmetic, inline=service is None and not best)
+        self.observer = Observer(self.matcher, self.arithmetic, inline=not best)
         self.outcome = BestOutcome(core, self.matcher, self.observer, every=best)
         self.tie_keys = [self._tie_key(number) for number in range(len(core.theory.tie_breaks))]
         self.scored = self._undominated() if best else self._all()
@@ -52,16 +47,17 @@ class Compiler:
         match = self.matcher.passing(tie.path, lexical, lexical.is_quantity)
         return self.observer.greatest([*self.matcher.requirements, *match.elements], {"then_by": key}, NO_KEY)[0]
 
+    def maximand(self) -> Expression:
+        """What an item's best outcome has most of."""
+        return self.arithmetic.named(self.outcome.score(), "dominated")
+
     def _rows(self, wanted: Sequence[Expression]) -> tuple[list[Element], list[Expression]]:
         """A row for each outcome that is tried for an item; and its score, then the wanted, as the row has them."""
         outcome, kept = self.outcome, [*self.matcher.keys, *self.tie_keys]
-        total = self.arithmetic.named(outcome.score(), "dominated")
-        program = Program(self.arithmetic, self.matcher.scope, [*wanted, *outcome.conditions, total])
+        program = Program(self.arithmetic, self.matcher.scope, [*wanted, *outcome.conditions, self.maximand()])
         results, (*conditions, score) = program.results[: len(wanted)], program.results[len(wanted) :]
         query = self.observer.query()
         items: Element = self.arithmetic.engine.fenced(query) if outcome.trials or wanted else query
-        if self.service:
-            items = Group([items], "SERVICE", Iri(self.service))
         comment = "The score: how many outcomes the item's own outcome dominates"
         where = program.after([items, *outcome.trials], kept, comment)
         is_final = program.results.count(score) == 1 and not outcome.trials and not wanted
