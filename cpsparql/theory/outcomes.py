@@ -70,7 +70,8 @@ class Space:
     def under(self, variable: int, order: Order | None) -> list[int]:
         if order is None:
             return [0] * self.sizes[variable]
-        weights, lighter, seen = self.ordered[variable][order], {}, 0
+        weights, seen = self.ordered[variable][order], 0
+        lighter: dict[int, int] = {}
         for value in sorted(range(len(weights)), key=weights.__getitem__):
             lighter.setdefault(weights[value], seen)
             seen |= 1 << value
