@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Column = tuple[NDArray[Any], int]  # small numbers, and a bound that they are below
+Arrays = tuple[NDArray[Any], ...]
+_TABLE = 1 << 12  # entries, which cost nothing to set up
 
 
 class Groups(NamedTuple):
@@ -19,34 +21,45 @@ class Groups(NamedTuple):
 
 
 def group(columns: Iterable[Column], count: int) -> Groups:
-    """Group the rows that agree on all the columns."""
-    codes: Ints = np.zeros(count, np.intp)
-    bound = 1
+    """Group the rows that agree on all the columns. Groups are numbered in the order of their columns."""
+    codes: Ints | None = None
+    bound, dense = 1, _TABLE + count
     for column, size in columns:
-        if bound * size >= 2**62:
+        if size <= 1:
+            continue
+        # Few of the combinations occur, so renumbering while a table can do it often spares a sort.
+        if codes is not None and (bound * size >= 2**62 or bound <= dense < bound * size):
             codes, first = _compact(codes, bound)
             bound = len(first)
-        if size > 1:
-            codes = (
-                column.astype(np.intp) if bound == 1 else np.add(np.multiply(codes, size, out=codes), column, out=codes)
-            )
-            bound *= size
-    return _compact(codes, bound)
+            dense *= bound * size <= dense
+        bound *= size
+        kind = np.uint16 if bound < 2**16 else np.intp
+        codes = column if codes is None else np.multiply(codes, size, dtype=kind, casting="unsafe") + _as(column, kind)
+    return _compact(np.zeros(count, np.intp) if codes is None else codes, bound)
+
+
+def _as(column: NDArray[Any], kind: type) -> Ints:
+    return column if column.itemsize == 1 else column.astype(kind, copy=False)
 
 
 def _compact(codes: Ints, bound: int) -> Groups:
-    if bound > 8 * len(codes) + 4096:
+    codes, rows = codes.astype(np.intp, copy=False), np.arange(len(codes))
+    if bound <= _TABLE + 4 * len(codes):
+        table = np.full(bound, -1, np.intp)
+        table[codes] = rows
+        present = (table >= 0).nonzero()[0]
+        first = table[present]
+        table[present] = rows[: len(present)]
+        return Groups(table.take(codes), first)
+    if (shift := len(codes).bit_length()) + bound.bit_length() < 64:  # Sorting numbers is faster than argsort.
+        order = np.sort(codes << shift | rows)
+        ordered, order = order >> shift, order & (1 << shift) - 1
+    else:
         order = np.argsort(codes)
-        new = np.diff(codes[order], prepend=-1) != 0
-        of = np.empty(len(codes), np.intp)
-        of[order] = np.cumsum(new) - 1
-        return Groups(of, order[new])
-    table = np.full(bound, -1, np.int32)
-    table[codes] = np.arange(len(codes), dtype=np.int32)
-    present = np.flatnonzero(table >= 0)
-    first = table[present].astype(np.intp)
-    table[present] = np.arange(len(present), dtype=np.int32)
-    return Groups(table[codes].astype(np.intp), first)
+        ordered = codes[order]
+    new = np.diff(ordered, prepend=-1) != 0
+    rows[order] = np.cumsum(new) - 1
+    return Groups(rows, order[new])
 
 
 def members(mask: int, size: int) -> Bools:

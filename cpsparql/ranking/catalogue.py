@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from threading import RLock
 from typing import Self
 
@@ -38,16 +39,24 @@ class Catalogue:
     def close(self) -> None:
         self.source.close()
 
-    def lists(self) -> Lists:
+    @contextmanager
+    def reading(self, volatile: bool = False) -> Iterator[Lists]:
         """What has been read, if the source can vouch that it has not changed since."""
-        lists = self._lists if self._lists and self._lists.current else Lists(self.source)
-        self._lists = None if lists.version is None else lists
-        return lists
+        with self._lock:
+            if volatile:
+                self.source.version()
+                yield Lists(self.source)
+                return
+            lists = self._lists if self._lists and self._lists.current else Lists(self.source, lasting=True)
+            self._lists = None if lists.version is None else lists
+            yield lists
+            lists.save()
 
     def run(self, query: str) -> Table:
         """The whole answer to a SELECT query, as it is written."""
         outline(Span.whole("the query", query))
-        return self.source.run(query)
+        with self.reading(volatile=True):
+            return self.source.run(query)
 
     def rank(
         self,
@@ -66,5 +75,5 @@ class Catalogue:
             read_path(path, "--show", dict(theory.prefixes)) for path in ([show] if isinstance(show, str) else show)
         )
         request = Request(accept(with_where(theory, where), closed), *window(limit, offset), best, levels, paths)
-        with self._lock:
-            return Ranking(request, rank(request, self.lists()), self.source)
+        with self.reading(request.core.theory.volatile) as lists:
+            return Ranking(request, rank(request, lists), self.source)

@@ -2,73 +2,36 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import count
-from typing import Any, Protocol, TypeVar
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cpsparql.ranking.arrays import Ints
+from cpsparql.ranking.arrays import Arrays, Ints
+from cpsparql.ranking.vocabulary import Texts, Vocabulary
 from cpsparql.sources.source import Source
-from cpsparql.sources.table import Table, decode
-from cpsparql.sparql.algebra import Select
+from cpsparql.sources.table import Table
+from cpsparql.sparql.algebra import Select, Triple
 from cpsparql.sparql.printer import print_query
-from cpsparql.theory.quantities import Quantity, quantity
+from cpsparql.theory import limits
+from cpsparql.theory.patterns import Var
+from cpsparql.theory.terms import Iri
 
-_KEPT_BYTES = 256 << 20
+if TYPE_CHECKING:
+    from cpsparql.ranking.index import Index
 
-
-class Sized(Protocol):
-    @property
-    def nbytes(self) -> int: ...
-
-
-T = TypeVar("T", bound=Sized)
 Bitmap = NDArray[np.uint8]  # bit n, least first, says whether term n is in the list
+_NONE: Ints = np.zeros(0, np.int32)
 
 
-class Vocabulary:
-    """Numbers cells in the order in which they are first seen."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[str, int] = defaultdict(count().__next__)
-        self._cells: list[str] = []
-
-    def __len__(self) -> int:
-        return len(self._numbers)
-
-    def number(self, cells: Sequence[str]) -> Ints:
-        return np.fromiter(map(self._numbers.__getitem__, cells), np.int32, len(cells))
-
-    @property
-    def all_cells(self) -> list[str]:
-        if len(self._cells) < len(self._numbers):
-            self._cells = list(self._numbers)
-        return self._cells
-
-    def cells(self, numbers: Ints) -> list[str]:
-        return list(map(self.all_cells.__getitem__, numbers.tolist()))
-
-
-@dataclass(frozen=True)
-class Pairs:
+class Pairs(NamedTuple):
     """Terms with their values."""
 
     terms: Ints
     values: Ints  # places in `cells`
-    cells: list[str]
-
-    @property
-    def nbytes(self) -> int:
-        return self.terms.nbytes + self.values.nbytes + 100 * len(self.cells)
-
-    @cached_property
-    def quantities(self) -> list[Quantity | None]:
-        return [quantity(decode(cell)) if cell else None for cell in self.cells]
+    cells: Texts
 
 
 def joined(columns: Sequence[list[str]]) -> list[str]:
@@ -76,56 +39,102 @@ def joined(columns: Sequence[list[str]]) -> list[str]:
     return columns[0] if len(columns) == 1 else list(map("\t".join, zip(*columns, strict=True)))
 
 
+def _key(query: Select) -> str:
+    """Most lists are of one triple, for which printing the query would cost more than unpacking its answer."""
+    match query.where:
+        case [Triple(Var() as item, Iri(predicate), Iri(value))] if [item] == query.columns:
+            return f"{predicate} {value}"
+    return print_query(query)
+
+
+def _size(arrays: Arrays) -> int:
+    return 1_000 + sum(array.nbytes for array in arrays)
+
+
 class Lists:
-    def __init__(self, source: Source) -> None:
+    """A key is a text that says all on which its arrays depend, besides the data."""
+
+    def __init__(self, source: Source, lasting: bool = False) -> None:
+        """Only `lasting` lists serve more than one request."""
         self.source = source
-        self.version = source.version()
-        self.vocabulary = Vocabulary()
-        self._kept: OrderedDict[Hashable, Any] = OrderedDict()
+        self.version = source.version() if lasting else None
+        self._index: Index | None = None
+        if self.version is not None and source.index_file:
+            from cpsparql.ranking.index import Index
+
+            self._index = Index(source.index_file, self.version)
+        self.vocabulary = self._index.vocabulary if self._index else Vocabulary()
+        self.pinned: dict[str, Arrays] | None = None  # if set, gathers all that is used, and never lets it go
+        self.spent: Counter[str] = Counter()  # work done for want of a key's arrays
+        self._kept: OrderedDict[str, Arrays] = OrderedDict()
+        self._unsaved: set[str] = set()
         self._bytes = 0
 
     @property
     def current(self) -> bool:
-        return self.version is not None and self.version == self.source.version()
+        small = len(self.vocabulary) <= limits.KEPT_TERMS
+        return small and self.version is not None and self.version == self.source.version()
 
-    def has(self, key: Hashable) -> bool:
-        return key in self._kept
+    def recall(self, key: str) -> Arrays | None:
+        arrays = self._kept.get(key) or (self.pinned or {}).get(key) or (self._index and self._index.get(key))
+        return self._hold(key, arrays) if arrays else None
 
-    def keep(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """The kept result, or a new one, for which those unused longest make room."""
-        if key not in self._kept:
-            self._kept[key] = result = compute()
-            self._bytes += result.nbytes
-            while self._bytes > _KEPT_BYTES and len(self._kept) > 1:
-                self._bytes -= self._kept.popitem(last=False)[1].nbytes
-        kept: T = self._recall(key)
-        return kept
+    def keep(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        return self.recall(key) or self._add(key, compute())
 
-    def _recall(self, key: Hashable) -> Any:
-        self._kept.move_to_end(key)
-        return self._kept[key]
+    def _add(self, key: str, arrays: Arrays) -> Arrays:
+        self._unsaved.add(key)
+        return self._hold(key, arrays)
+
+    def _hold(self, key: str, arrays: Arrays) -> Arrays:
+        """Those unused longest make room."""
+        if self.pinned is not None:
+            self.pinned[key] = arrays
+        if key in self._kept:
+            self._kept.move_to_end(key)
+            return arrays
+        self._kept[key] = arrays
+        self._bytes += _size(arrays)
+        while self._bytes > limits.KEPT_BYTES and len(self._kept) > 1:
+            oldest, dropped = self._kept.popitem(last=False)
+            self._bytes -= _size(dropped)
+            self._unsaved.discard(oldest)
+        return arrays
+
+    def save(self) -> None:
+        if self._index and self._unsaved:
+            self._index.put({key: arrays for key, arrays in self._kept.items() if key in self._unsaved})
+        self._unsaved.clear()
 
     def bitmaps(self, queries: Sequence[Select], small: bool = False) -> list[Bitmap]:
         """For each query, the set of its rows."""
-        texts = [print_query(query) for query in queries]
-        found = {text: self._recall(text) for text in texts if self.has(text)}
-        missing = {text: query for text, query in zip(texts, queries, strict=True) if text not in found}
-        for text, table in zip(missing, self.source.select_each(list(missing.values()), small), strict=True):
-            found[text] = self.keep(text, lambda table=table: self._bitmap(table))  # type: ignore[misc]
-        return [found[text] for text in texts]
+        texts = list(map(_key, queries))
+        found: dict[str, Any] = {text: self.recall(text) for text in texts}
+        missing = {text: query for text, query in zip(texts, queries, strict=True) if not found[text]}
+        parts: list[Ints] = [_NONE]
 
-    def _bitmap(self, table: Table) -> Bitmap:
-        numbers = self.vocabulary.number(joined(table.columns))
-        present = np.zeros(len(self.vocabulary), np.bool_)
-        present[numbers] = True
-        return np.packbits(present, bitorder="little")
+        def take(table: Table) -> None:
+            parts.append(self.vocabulary.number(joined(table.columns)))
+
+        for text, _ in zip(missing, self.source.scan_each(list(missing.values()), take, small), strict=True):
+            present = np.zeros(len(self.vocabulary), np.bool_)
+            while parts:
+                present[parts.pop()] = True
+            found[text] = self._add(text, (np.packbits(present, bitorder="little"),))
+        return [found[text][0] for text in texts]
 
     def pairs(self, query: Select) -> Pairs:
         """The query's last column, for the terms that its others name."""
 
-        def read() -> Pairs:
-            *keys, values = self.source.select(query).columns
-            distinct = Vocabulary()
-            return Pairs(self.vocabulary.number(joined(keys)), distinct.number(values), distinct.all_cells)
+        def read() -> Arrays:
+            terms, values, distinct = [_NONE], [_NONE], Vocabulary()
 
-        return self.keep(("pairs", print_query(query)), read)
+            def take(table: Table) -> None:
+                terms.append(self.vocabulary.number(joined(table.columns[:-1])))
+                values.append(distinct.number(table.columns[-1]))
+
+            self.source.scan(query, take)
+            return np.concatenate(terms), np.concatenate(values), *distinct.packed().arrays
+
+        terms, values, *cells = self.keep("pairs " + print_query(query), read)
+        return Pairs(terms, values, Texts(*cells))

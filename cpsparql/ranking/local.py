@@ -87,15 +87,11 @@ class Scored:
 
 def rank_locally(request: Request, lists: Lists, plan: str) -> Ranked:
     scored = Scored(request.core, lists)
-    items, places = scored.items, np.arange(len(scored.rows))
-    rows, order = scored.rows, scored.order[scored.profiles.of]
-    if request.best:
-        candidates, of = scored.candidates(places)
-        places = np.flatnonzero(candidates.best()[of])
-        rows, order = rows[places], order[places]
+    items, places = scored.items, _contending(scored, request)
+    rows, order = scored.rows[places], scored.order[scored.profiles.of[places]]
     keys = [-order, *(tie_keys(items, tie)[rows] for tie in request.core.theory.tie_breaks)]
     groups = items.grouping.of[rows] if items.matcher.groups else None
-    selection = select(keys, groups, lambda some: items.text_order(rows[some]), request.limit, request.offset)
+    selection = select(keys, groups, lambda some, n: items.text_order(rows[some], n), request.limit, request.offset)
     chosen = places[selection.places]
     summary = Summary(selection.ranks.tolist(), selection.more_ties)
     levels = _levels(scored, chosen) if request.levels else None
@@ -109,6 +105,18 @@ def rank_locally(request: Request, lists: Lists, plan: str) -> Ranked:
         scored.unmatched,
         plan,
     )
+
+
+def _contending(scored: Scored, request: Request) -> Ints:
+    """The places that may be chosen, or tie with one that is."""
+    if request.best:
+        candidates, of = scored.candidates(np.arange(len(scored.rows)))
+        return np.flatnonzero(candidates.best()[of])
+    end = request.offset + (request.limit or len(scored.order))
+    if scored.items.matcher.groups or end >= len(scored.order):
+        return np.arange(len(scored.rows))
+    # Each profile has a row, so the first profiles have enough.
+    return np.flatnonzero((scored.order >= np.partition(scored.order, -end)[-end]).take(scored.profiles.of))
 
 
 def _levels(scored: Scored, chosen: Ints) -> list[int]:

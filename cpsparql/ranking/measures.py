@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cpsparql.ranking.arrays import Ints, group, starts_of
+from cpsparql.ranking.arrays import Arrays, Ints, group, starts_of
 from cpsparql.ranking.items import Items
+from cpsparql.ranking.numbering import floats, numbering
+from cpsparql.ranking.vocabulary import Texts
 from cpsparql.sparql.literals import sort_key
+from cpsparql.sparql.printer import print_query
 from cpsparql.theory.core import Domain
 from cpsparql.theory.model import Order, TieBreak
-from cpsparql.theory.quantities import Moment, Quantity
-from cpsparql.theory.scales import Scale, Steps, needs_dates
 
 
 @dataclass(frozen=True)
@@ -28,57 +29,38 @@ class Measure:
     rows: Ints  # each usable literal's row (in order), its value, and its place in `cells`
     values: Ints
     places: Ints
-    cells: list[str]
-
-    @property
-    def nbytes(self) -> int:
-        arrays = (
-            self.sets,
-            self.starts,
-            self.members,
-            self.rows,
-            self.values,
-            self.places,
-            *self.beats.values(),
-        )
-        return sum(array.nbytes for array in arrays)
+    cells: Texts
 
     def literals(self, rows: Ints, values: Ints) -> list[str]:
         """The literal that gives each of the rows its value; empty for `other`."""
-        keys = self.rows * (self.size + 1) + self.values
-        found = np.searchsorted(keys, rows * (self.size + 1) + values)
-        places = np.append(self.places, -1)[np.where(values < self.size, found, -1)]
-        return [self.cells[place] if place >= 0 else "" for place in places.tolist()]
+        known = values < self.size
+        found = np.searchsorted(self.rows, rows[known].astype(self.rows.dtype))
+        while len(behind := np.flatnonzero(self.values[found] != values[known])):
+            found[behind] += 1
+        cells = iter(self.cells.take(self.places[found]))
+        return [next(cells) if each else "" for each in known.tolist()]
 
 
 def measure(items: Items, domain: Domain) -> Measure:
-    variable = domain.variable
-    key = "measure", items.key, variable.source, variable.grid, domain.orders
-    return items.lists.keep(key, lambda: _measure(items, domain))
+    source = domain.variable.source
+    key = f"measure {domain.variable.grid} {domain.orders} {print_query(items.values_query(source))} {items.key}"
+    beats, *arrays = items.lists.keep(key, lambda: _measure(items, domain))
+    sets, starts, members, rows, values, places = arrays
+    orders, cells = dict(zip(domain.orders, beats, strict=True)), items.pairs(source).cells
+    return Measure(beats.shape[1] - 1, orders, sets, starts, members, rows, values, places, cells)
 
 
-def _measure(items: Items, domain: Domain) -> Measure:
+def _measure(items: Items, domain: Domain) -> Arrays:
     rows, places, pairs = items.values(domain.variable.source)
-    dates_only = needs_dates(domain.orders)
-    usable: dict[int, Quantity] = {}
-    for place in np.flatnonzero(np.bincount(places)).tolist():
-        if (amount := pairs.quantities[place]) is not None and (isinstance(amount, Moment) or not dates_only):
-            usable[place] = amount
-    value_of = np.full(len(pairs.cells), -1, np.intp)
-    if domain.variable.grid:
-        steps = Steps.of(domain.variable.grid)
-        scale = Scale.of([steps.point(index) for index in range(steps.count)], domain.orders)
-        indices = map(steps.index, usable.values())
-        value_of[list(usable)] = [-1 if index is None else scale.value_of[index] for index in indices]
-    else:
-        scale = Scale.of(list(usable.values()), domain.orders)
-        value_of[list(usable)] = scale.value_of
-    kept = np.flatnonzero(value_of[places] >= 0)
-    kept = kept[group([(rows[kept], len(items)), (value_of[places[kept]], scale.size)], len(kept)).first]
+    used = np.flatnonzero(np.bincount(places))
+    value_of = np.full(len(pairs.cells), -1, np.int32)
+    value_of[used], beats = numbering(pairs.cells.take(used), domain)
+    size, kept = beats.shape[1], np.flatnonzero(value_of[places] >= 0)
+    kept = kept[group([(rows[kept], len(items)), (value_of[places[kept]], size)], len(kept)).first]
     rows, places = rows[kept], places[kept]
     values = value_of[places]
-    beats: dict[Order, Ints] = {order: np.array([*counts, -1]) + 1 for order, counts in scale.beats.items()}
-    return Measure(scale.size, beats, *_sets(rows, values, len(items), scale.size), rows, values, places, pairs.cells)
+    arrays = np.pad(beats + 1, ((0, 0), (0, 1))), *_sets(rows, values, len(items), size), rows, values, places
+    return tuple(array.astype(np.int32, copy=False) for array in arrays)
 
 
 def _sets(rows: Ints, values: Ints, count: int, size: int) -> tuple[Ints, Ints, Ints]:
@@ -95,12 +77,10 @@ def _sets(rows: Ints, values: Ints, count: int, size: int) -> tuple[Ints, Ints, 
 def tie_keys(items: Items, tie: TieBreak) -> NDArray[np.float64]:
     """For each row, a key that is best when lowest, and infinite without a value."""
 
-    def read() -> NDArray[np.float64]:
+    def read() -> Arrays:
         rows, places, pairs = items.values(tie.path)
-        sign = -1 if tie.highest else 1
-        amounts = np.array([np.inf if amount is None else sign * sort_key(amount) for amount in pairs.quantities])
         keys = np.full(len(items), np.inf)
-        np.minimum.at(keys, rows, amounts[places])
-        return keys
+        np.fmin.at(keys, rows, floats(pairs.cells.all(), sort_key)[places] * (-1 if tie.highest else 1))
+        return (keys,)
 
-    return items.lists.keep(("then by", items.key, tie), read)
+    return items.lists.keep(f"then by {tie} {items.key}", read)[0]

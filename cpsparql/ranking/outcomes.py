@@ -110,10 +110,12 @@ class Expansion:
         cases = group([(context, len(holding)), (kind, len(matched))], len(outcomes))
         likeness = range(len(self.core.likeness[variable])) if keep is Keep.UNBEATEN else self.core.likeness[variable]
 
+        orders, most = [self.local_order(variable, rules) for rules in holding], 1 if keep is Keep.FIRST else None
+
         def options() -> Iterator[list[tuple[int, int]]]:
             for c, k in zip(context[cases.first].tolist(), kind[cases.first].tolist(), strict=True):
-                beats = self.local_order(variable, holding[c])
-                chosen = contenders(matched[k], beats, likeness)[: 1 if keep is Keep.FIRST else None]
+                beats = orders[c]
+                chosen = contenders(matched[k], beats, likeness)[:most]
                 yield [(value, beats[value].bit_count()) for value in chosen]
 
         table = list(options())

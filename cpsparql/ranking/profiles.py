@@ -12,7 +12,6 @@ from cpsparql.ranking.arrays import Bools, Column, Ints, group
 from cpsparql.ranking.items import Items
 from cpsparql.ranking.measures import Measure, measure
 from cpsparql.sparql.matching import ANY_VALUE
-from cpsparql.theory.bitsets import mask_of
 from cpsparql.theory.core import Core, Domain
 
 
@@ -36,12 +35,11 @@ class Listed:
 
     def matched(self, rows: Ints) -> list[int]:
         """For each of the rows, the set of values that it takes."""
-        numbers = list(self.flags)
-        found: list[list[int]] = [[] for _ in rows]
-        for number in numbers:
-            for place in np.flatnonzero(self.flags[number][rows]).tolist():
-                found[place].append(number)
-        return [self.domain.matches(mask_of(n for n in each if n != ANY_VALUE), ANY_VALUE in each) for each in found]
+        found = [0] * len(rows)
+        for number, flag in self.flags.items():
+            for place in flag[rows].nonzero()[0].tolist():
+                found[place] |= 1 << number - ANY_VALUE
+        return [self.domain.matches(each >> 1, bool(each & 1)) for each in found]
 
 
 Feature = Listed | Measure

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cpsparql.ranking.arrays import Ints
+from cpsparql.ranking.arrays import Column, Ints, group
 
 Key = NDArray[Any]  # best when lowest
 
@@ -36,19 +36,21 @@ def leaders(keys: Sequence[Key], count: int) -> tuple[Ints, Ints]:
 
 
 def select(
-    keys: Sequence[Key], groups: Ints | None, text: Callable[[Ints], Ints], limit: int | None, offset: int
+    keys: Sequence[Key], groups: Ints | None, text: Callable[[Ints, int | None], Ints], limit: int | None, offset: int
 ) -> Selection:
-    """`text` gives the order of some candidates by IRI or text."""
+    """`text` gives the order of some candidates by IRI or text, at least for so many of the first."""
     end = len(keys[0]) if limit is None else min(offset + limit, len(keys[0]))
     places: Ints = np.arange(len(keys[0]))
     unsorted_ties = 0
     if groups is None and 0 < end < len(places):
         sure, tied = leaders(keys, end)
         if (wanted := end - len(sure)) < len(tied):
-            unsorted_ties, tied = len(tied) - wanted, tied[np.argpartition(text(tied), wanted - 1)[:wanted]]
+            unsorted_ties, tied = len(tied) - wanted, tied[np.argpartition(text(tied, wanted), wanted - 1)[:wanted]]
         places = np.concatenate((sure, tied))
+    elif groups is not None and end < len(places):
+        places = _group_leaders(keys[0], groups, end)
     columns = [key[places] for key in ([] if groups is None else [groups]) + list(keys)]
-    order = np.lexsort([text(places), *reversed(columns)])
+    order = _sorted([*columns, text(places, None)])
     places, columns = places[order], [column[order] for column in columns]
     position = np.arange(len(places))
     group_start = _run_starts(columns[: groups is not None], position)
@@ -61,6 +63,27 @@ def select(
         (tie_start - group_start + 1)[chosen],
         int(more_ties + unsorted_ties) if chosen.any() else 0,
     )
+
+
+def _group_leaders(key: Key, groups: Ints, count: int) -> Ints:
+    """Those that fewer than `count` of their group are ahead of by the key."""
+    order = _sorted([groups, key])
+    position, columns = np.arange(len(order)), [groups[order], key[order]]
+    return order[_run_starts(columns, position) - _run_starts(columns[:1], position) < count]
+
+
+def _sorted(keys: Sequence[Key]) -> Ints:
+    """The order of the rows by the first key, then by the second, and so on."""
+    if len(keys[0]) < 1_000:
+        return np.lexsort(keys[::-1])
+
+    def column(key: Key) -> Column:
+        if key.dtype.kind == "f" or int(key.max()) - int(key.min()) >= 2**31:
+            key = np.unique(key, return_inverse=True)[1]
+        return key - key.min(), int(key.max() - key.min()) + 1
+
+    rows = len(keys[0])
+    return group([*map(column, keys), (np.arange(rows), rows)], rows).first
 
 
 def _run_starts(columns: Sequence[Key], position: Ints) -> Ints:

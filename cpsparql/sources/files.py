@@ -6,10 +6,10 @@ import codecs
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from pyoxigraph import RdfFormat, Store
 
@@ -28,12 +28,29 @@ def format_of(path: Path) -> RdfFormat:
     return FORMATS[extension[1:]]
 
 
+class _Watched(io.FileIO):
+    """A file that tells how much of it has been read."""
+
+    def __init__(self, path: Path, progress: Callable[[int], None] | None) -> None:
+        super().__init__(path)
+        self._progress, self._done = progress, 0
+
+    def readinto(self, buffer: Any) -> int:
+        count = super().readinto(buffer) or 0
+        self._done += count
+        if self._progress:
+            self._progress(self._done)
+        return count
+
+
 @contextmanager
-def opened(path: Path) -> Iterator[IO[bytes]]:
+def opened(path: Path, progress: Callable[[int], None] | None = None) -> Iterator[IO[bytes]]:
     """The file's RDF bytes. Whatever goes wrong while they are read becomes a SourceError."""
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb", buffering=0) as raw:
-            stream = io.BufferedReader(raw, _BUFFER)
+        with io.BufferedReader(_Watched(path, progress), _BUFFER) as raw:
+            stream: Any = (
+                io.BufferedReader(gzip.GzipFile(fileobj=raw), _BUFFER) if path.suffix.lower() == ".gz" else raw
+            )
             start = stream.peek(3)
             if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 raise SourceError(f"{path} is UTF-16, and RDF is read as UTF-8", hint="save it as UTF-8")

@@ -13,6 +13,7 @@ from pyoxigraph import Store
 from cpsparql.sources.access import PRESETS, Access, is_url, open_endpoint
 from cpsparql.sources.oxigraph import FileSource, OxigraphSource
 from cpsparql.sources.source import Source
+from cpsparql.sources.store import StoreSource
 from cpsparql.theory.diagnostics import InputError
 
 
@@ -47,4 +48,6 @@ def open_source(given: Sequence[object], access: Access) -> Source:
             f"cannot connect to {first!r}",
             hint="give RDF files, a store's folder, an endpoint's URL, a pyoxigraph.Store, an rdflib.Graph or a World",
         )
+    if len(paths) == 1 and os.path.isdir(paths[0]):
+        return StoreSource(Path(paths[0]))
     return FileSource(map(Path, paths))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from pathlib import Path
 
 from cpsparql.sources.table import Table
 from cpsparql.sparql.algebra import Select
@@ -13,6 +14,7 @@ from cpsparql.sparql.printer import print_query
 from cpsparql.theory.diagnostics import SourceError
 
 PLAN = logging.getLogger("cpsparql.plan")  # how a ranking is found, and each query
+Taker = Callable[[Table], None]
 
 
 class UnansweredError(SourceError):
@@ -22,6 +24,7 @@ class UnansweredError(SourceError):
 class Source(ABC):
     progress: Callable[[int, int], None] | None = None  # is told the rows fetched, and of how many
     remote = False  # Rows are dear, so the requirements and the ranking should run where the data is.
+    index_file: Path | None = None  # where lists may be saved for other processes
 
     @abstractmethod
     def run(self, query: str) -> Table:
@@ -39,8 +42,16 @@ class Source(ABC):
         """`small` says that the answers have few rows, so that a round trip is the main cost."""
         return map(self.select, queries)
 
+    def scan(self, query: Select, take: Taker) -> None:
+        """As `select`, but the answer may come in parts, so that it is never held whole."""
+        take(self.select(query))
+
+    def scan_each(self, queries: Sequence[Select], take: Taker, small: bool = False) -> Iterator[None]:
+        """Yields once each query's answer has been taken."""
+        return map(take, self.select_each(queries, small))
+
     def version(self) -> Hashable | None:
-        """Equal for as long as the data is. None if the data can change unseen, so that nothing is kept."""
+        """Called before each request. Equal for as long as the data is; None if that can change unseen."""
         return None
 
     @property

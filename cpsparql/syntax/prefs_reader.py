@@ -23,6 +23,7 @@ from cpsparql.theory.model import (
     Grid,
     NamedValue,
     Near,
+    Order,
     Priority,
     Range,
     Requirements,
@@ -69,8 +70,10 @@ class _Reader:
         return self.whole.at(place.start_pos, place.end_pos)
 
     def theory(self, tree: _Node) -> Theory:
+        named = [(str(entry.data), entry) for entry in tree.children]
+
         def entries(*kinds: str) -> list[_Node]:
-            return [entry for entry in tree.children if entry.data in kinds]
+            return [entry for kind, entry in named if kind in kinds]
 
         self.declare(entries("prefix"))
         self.yes_no = {entry.children[0] for entry in entries("let_has")}
@@ -132,7 +135,7 @@ class _Reader:
 
     def named(self, node: _Node) -> NamedValue:
         def member(part: _Node) -> Iri | Literal | Range:
-            if part.data not in ("range", "range_to"):
+            if isinstance(part, Token) or part.data not in ("range", "range_to"):
                 return self.term(part)
             bounds = [bound and self.literal(bound) for bound in part.children]
             return Range(*bounds) if part.data == "range" else Range(None, *bounds)
@@ -142,19 +145,23 @@ class _Reader:
 
     def statement(self, node: _Node) -> Statement:
         condition, name, body, irrespective = node.children
-        statement = Statement(str(name), otherwise=isinstance(condition, Token), span=self.span(node))
-        if isinstance(condition, Tree):
-            statement = replace(statement, condition=tuple(map(self.test, condition.children)))
-        if irrespective:
-            everything = irrespective.children[0].type == "ALL"
-            names = () if everything else tuple(map(str, irrespective.children))
-            statement = replace(statement, irrespective=names, irrespective_of_all=everything)
-        if body.data == "chain":
-            return replace(statement, chain=tuple(self.values(tier, name) for tier in body.children))
-        first, last = body.children[0], body.children[-1]
+        name, everything = str(name), bool(irrespective) and irrespective.children[0].type == "ALL"
+        return Statement(
+            name,
+            tuple([self.values(tier, name) for tier in body.children]) if body.data == "chain" else (),
+            None if body.data == "chain" else self.order(body),
+            tuple(map(self.test, condition.children)) if isinstance(condition, Tree) else (),
+            isinstance(condition, Token),
+            tuple(map(str, irrespective.children)) if irrespective and not everything else (),
+            everything,
+            self.span(node),
+        )
+
+    def order(self, node: _Node) -> Order:
+        first, last = node.children[0], node.children[-1]
         if isinstance(first, Token):
-            return replace(statement, order=Extreme(first.type == "HIGHEST"))
-        return replace(statement, order=Near(self.literal(first), self.literal(last)))
+            return Extreme(first.type == "HIGHEST")
+        return Near(self.literal(first), self.literal(last))
 
     def test(self, node: _Node) -> Test:
         name, values = node.children
@@ -168,15 +175,15 @@ class _Reader:
         return TieBreak(self.whole_path(path), direction.type == "HIGHEST", self.span(node))
 
     def values(self, node: _Node, variable: str) -> tuple[Value, ...]:
-        values = map(self.value, node.children if node.data == "set" else [node])
-        return tuple(_YES_NO.get(value, value) if variable in self.yes_no else value for value in values)
+        several = isinstance(node, Tree) and node.data == "set"
+        values = tuple(map(self.value, node.children)) if several else (self.value(node),)
+        return tuple(_YES_NO.get(value, value) for value in values) if variable in self.yes_no else values
 
     def value(self, node: _Node) -> Value:
-        inner = node.children[0]
-        return _name(inner) if isinstance(inner, Token) else self.term(inner)
+        return _name(node) if isinstance(node, Token) and node.type == "NAME" else self.term(node)
 
     def term(self, node: _Node) -> Iri | Literal:
-        return self.literal(node) if node.data in ("literal", "bare") else self.iri(node.children[0])
+        return self.iri(node) if isinstance(node, Token) else self.literal(node)
 
     def iri(self, token: _Node) -> Iri:
         if (iri := self._iris.get(token.value)) is None:
@@ -194,6 +201,8 @@ class _Reader:
         return Literal.tagged(text, suffix[1:]) if suffix else Literal(text)
 
     def whole_path(self, node: _Node) -> Path:
+        if node.data in ("iri", "path_name"):
+            return self.iri(node.children[0])
         size = sum(1 for _ in node.iter_subtrees())
         limits.require(size, limits.PATTERN_PARTS, "steps and operators in a path", self.span(node))
         return self.path(node, 0)

@@ -151,6 +151,8 @@ def contenders(matched: int, beats: Sequence[int], likeness: Sequence[int]) -> l
     A beaten value never does, as dominance is strict in the score. Nor does one that beats fewer
     values than another with the same effect on all conditions.
     """
+    if not matched & matched - 1:
+        return [matched.bit_length() - 1] * bool(matched)
     unbeaten = matched & ~union(beats[value] for value in bits(matched))
     best: dict[int, int] = {}
     for value in sorted(bits(unbeaten), key=lambda value: -beats[value].bit_count()):

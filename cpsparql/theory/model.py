@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 from cpsparql.theory.diagnostics import Span
@@ -136,6 +136,9 @@ class Theory:
     requirements: Requirements = Requirements()
     prefixes: tuple[tuple[str, str], ...] = field(default=tuple(PREFIXES.items()), compare=False, repr=False)
 
+    def __getstate__(self) -> dict[str, object]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
     @cached_property
     def derived(self) -> dict[Hashable, object]:
         """What later stages have worked out. A theory never changes, so it stays true."""
@@ -166,3 +169,7 @@ class Theory:
         for variable in self.variables:
             if isinstance(variable.source, Pattern):
                 yield variable.source, variable.span
+
+    @property
+    def volatile(self) -> bool:
+        return any(pattern.volatile for pattern, _ in self.patterns())

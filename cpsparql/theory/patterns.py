@@ -84,10 +84,17 @@ class Pattern:
     def variables(self) -> set[str]:
         return {token.name for token in self.tokens if isinstance(token, Var)}
 
+    def _uses(self, *keywords: str) -> bool:
+        return any(isinstance(token, str) and token.upper() in keywords for token in self.tokens)
+
     @property
     def may_leave_unbound(self) -> bool:
-        words = (token.upper() for token in self.tokens if isinstance(token, str))
-        return not {"OPTIONAL", "UNION", "UNDEF", "AS", "SILENT"}.isdisjoint(words)
+        return self._uses("OPTIONAL", "UNION", "UNDEF", "AS", "SILENT")
+
+    @property
+    def volatile(self) -> bool:
+        """Whether its answer can change while the data does not."""
+        return self._uses("SERVICE", "NOW", "RAND", "UUID", "STRUUID", "BNODE")
 
     def renamed(self, rename: Callable[[str], str]) -> Pattern:
         tokens = (Var(rename(token.name)) if isinstance(token, Var) else token for token in self.tokens)

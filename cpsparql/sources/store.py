@@ -1,0 +1,103 @@
+"""An Oxigraph store on disk. Its folder is a plain one, which Oxigraph's own tools open too."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from pathlib import Path
+
+from pyoxigraph import Quad, Store, parse
+
+from cpsparql.sources.files import format_of, opened
+from cpsparql.sources.oxigraph import OxigraphSource
+from cpsparql.theory.diagnostics import SourceError
+
+INDEX = "cpsparql-index.sqlite"
+_ATTEMPTS = 20
+
+
+def _is_store(folder: Path) -> bool:
+    return (folder / "CURRENT").is_file()
+
+
+def _state(folder: Path) -> Hashable:
+    """Every write to RocksDB grows a log or a manifest, or makes a new one."""
+    files = (e for e in os.scandir(folder) if e.name.startswith(("MANIFEST", "IDENTITY")) or e.name.endswith(".log"))
+    return tuple(sorted((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns) for entry in files))
+
+
+class StoreSource(OxigraphSource):
+    """Each request reads the store as it was at one moment: the last one at which nothing was being committed."""
+
+    def __init__(self, folder: Path) -> None:
+        if not _is_store(folder):
+            raise SourceError(f"there is no store in {folder}", hint="make one with `cpsparql load FILE --store DIR`")
+        self.folder = folder.resolve()
+        self.index_file = self.folder / INDEX
+        self._opened: Hashable = None
+        self.version()
+
+    def version(self) -> Hashable:
+        """Oxigraph promises nothing to a reader beside a writer. But a reader reads the logs only as it opens,
+        and after that only files that never change; so it is sound if the logs stood still meanwhile.
+        """
+        reason = "it is being written to"
+        for _ in range(_ATTEMPTS):
+            try:
+                if (state := _state(self.folder)) == self._opened:
+                    return state
+                store = Store.read_only(str(self.folder))
+                if _state(self.folder) == state:
+                    self.store, self._opened = store, state
+                    return state
+            except (OSError, RuntimeError) as error:
+                reason = str(error)
+            time.sleep(0.05)
+        raise SourceError(f"cannot open the store in {self.folder}: {reason}", hint="if it is in use, try again later")
+
+    def _failure(self, error: Exception) -> SourceError:
+        if isinstance(error, SyntaxError) or _state(self.folder) == self._opened:
+            return super()._failure(error)
+        return SourceError(f"the store in {self.folder} was written to while it was read", hint="try again")
+
+    def close(self) -> None:
+        self.store, self._opened = Store(), None
+
+
+def load_files(paths: Sequence[Path], folder: Path, progress: Callable[[int, int], None] | None = None) -> None:
+    """One bulk load takes all the files, and Oxigraph commits it in one step or not at all."""
+    for path in paths:
+        format_of(path)
+        with opened(path):
+            pass
+    store = _open_to_write(folder)
+    sizes = [path.stat().st_size for path in paths]
+
+    def quads() -> Iterator[Quad]:
+        for number, path in enumerate(paths):
+            before, total = sum(sizes[:number]), sum(sizes)
+            with opened(path, progress and (lambda done: progress(before + done, total))) as stream:  # noqa: B023
+                yield from parse(stream, format_of(path), base_iri=path.resolve().as_uri(), rename_blank_nodes=True)
+
+    try:
+        for leftover in folder.glob("bulk-*.sst"):  # of a load that was killed
+            leftover.unlink()
+        store.bulk_extend(quads())
+        store.optimize()
+    except (OSError, RuntimeError) as error:
+        raise SourceError(f"cannot write to the store in {folder}: {error}") from None
+    finally:
+        del store  # A traceback would keep it, and so its lock.
+
+
+def _open_to_write(folder: Path) -> Store:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not _is_store(folder) and not (folder / "LOCK").exists() and any(folder.iterdir()):
+            raise SourceError(f"{folder} is not a store, and has other files", hint="name a new or an empty folder")
+        return Store(folder)
+    except (OSError, RuntimeError) as error:
+        if "lock" in str(error).lower().replace(str(folder).lower(), ""):
+            raise SourceError(f"the store in {folder} is open for writing elsewhere", hint="try again later") from None
+        raise SourceError(f"cannot open a store in {folder}: {getattr(error, 'strerror', None) or error}") from None
