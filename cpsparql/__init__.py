@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cpsparql.emitting import emit
@@ -18,7 +19,7 @@ from cpsparql.theory.model import Theory
 from cpsparql.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from cpsparql.ranking.catalogue import Catalogue
+    from cpsparql.catalogue import Catalogue
 
 __all__ = [
     "CpsparqlError",
@@ -30,8 +31,10 @@ __all__ = [
     "__version__",
     "check",
     "connect",
+    "draw",
     "emit",
     "load",
+    "load_store",
     "parse",
     "to_prefs",
     "to_sparql",
@@ -70,6 +73,27 @@ def to_sparql(
     return emit(theory, "query", limit=limit or 0, closed=closed, where=where, best=best, offset=offset, engine=engine)
 
 
+def draw(theory: Theory, outcomes: int | None = None, *, format: str = "mermaid", closed: bool = False) -> str:
+    """The dependencies and importance, or else the order among the top `outcomes`, as `mermaid` or `dot` text."""
+    from cpsparql.explaining.diagrams import write
+    from cpsparql.explaining.pictures import outcomes_picture, theory_picture
+
+    core = accept(theory, closed)
+    return write(theory_picture(core) if outcomes is None else outcomes_picture(core, outcomes), format)
+
+
+def load_store(
+    files: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    folder: str | os.PathLike[str],
+    *,
+    progress: Callable[[int, int], None] | None = None,
+) -> None:
+    """Add RDF files to a store on disk, all of them or none. `progress` is told the bytes read, and of how many."""
+    from cpsparql.sources.store import load_files
+
+    load_files(list(map(Path, [files] if isinstance(files, str | os.PathLike) else files)), Path(folder), progress)
+
+
 def connect(
     *source: object,
     graphs: Sequence[str] = (),
@@ -83,8 +107,24 @@ def connect(
     An endpoint is a URL, `dbpedia`, `wikidata` or a SPARQLWrapper. The keywords are for endpoints.
     """
     # Imported here, so that checking and compiling load no numeric library.
-    from cpsparql.ranking.catalogue import Catalogue
+    from cpsparql.catalogue import Catalogue
     from cpsparql.sources.opening import open_source
 
     access = Access((graphs,) if isinstance(graphs, str) else tuple(graphs), auth, token, timeout, contact)
     return Catalogue(open_source(source, access))
+
+
+def _theory_html(theory: Theory) -> str:
+    from html import escape
+
+    try:
+        reading = check(theory)
+    except CpsparqlError as error:
+        reading = str(error)
+    verdict, _, details = escape(reading).partition("\n")
+    return f"<pre>{escape(to_prefs(theory))}</pre><details><summary>{verdict}</summary><pre>{details}</pre></details>"
+
+
+# The model knows no syntax, so it learns here how to show itself.
+Theory.__str__ = to_prefs  # type: ignore[assignment, method-assign]
+Theory._repr_html_ = _theory_html  # type: ignore[attr-defined]

@@ -10,6 +10,8 @@ import click
 
 from cpsparql.cli.checking import check
 from cpsparql.cli.compiling import compile_
+from cpsparql.cli.explaining import draw, explain, suggest
+from cpsparql.cli.loading import load
 from cpsparql.cli.ranking import query
 from cpsparql.theory.diagnostics import CpsparqlError, RejectedError
 from cpsparql.version import VERSION
@@ -35,7 +37,11 @@ class _Commands(click.Group):
             ctx.exit(2)
 
 
-@click.group(cls=_Commands, commands=[check, compile_, query], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    commands=[check, compile_, query, load, explain, draw, suggest],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(VERSION, prog_name="cpsparql")
 def main() -> None:
     """Rank Linked Data by what a person prefers.

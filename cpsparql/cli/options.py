@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import cpsparql
 from cpsparql.sources.access import PRESETS, Access, is_url, open_endpoint
-from cpsparql.syntax.loading import read_text
+from cpsparql.syntax.loading import read_text, with_where
+from cpsparql.theory.accept import accept
 from cpsparql.theory.diagnostics import InputError, did_you_mean
 
 if TYPE_CHECKING:
-    from cpsparql.ranking.catalogue import Catalogue
+    from cpsparql.catalogue import Catalogue
 
 Command = Callable[..., None]
 _FILE = click.Path(path_type=Path)
@@ -60,6 +62,11 @@ def note(message: object) -> None:
     click.echo(f"note: {message}", err=True)
 
 
+def accepted(prefs: str, where: str | None, closed: bool, allow_service: bool) -> cpsparql.Theory:
+    """Checked before the data is read, which may take long."""
+    return accept(with_where(cpsparql.load(prefs, allow_service=allow_service), where), closed).theory
+
+
 def _secret(value: str | None) -> str | None:
     return read_text(value[1:]).strip() if value and value.startswith("@") else value
 
@@ -82,8 +89,8 @@ class SourceOptions:
 
     @contextmanager
     def connect(self) -> Iterator[Catalogue]:
+        from cpsparql.catalogue import Catalogue
         from cpsparql.cli.progress import fetching
-        from cpsparql.ranking.catalogue import Catalogue
         from cpsparql.sources.opening import open_source
         from cpsparql.sources.source import PLAN
 

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import os
 import sys
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import cpsparql
 from cpsparql.cli import options
-from cpsparql.syntax.loading import decode, tidy, with_where
+from cpsparql.syntax.loading import decode, read_text, tidy
 from cpsparql.theory import limits
-from cpsparql.theory.accept import accept
+
+if TYPE_CHECKING:
+    from cpsparql.ranking.request import Wishes
 
 
 @click.command()
 @click.argument("prefs", required=False)
 @options.source
 @options.where
+@click.option("--query-file", metavar="FILE", help="Rank the rows of this SELECT, and keep its columns.")
 @options.closed
 @options.limit
 @options.offset
@@ -31,55 +36,92 @@ from cpsparql.theory.accept import accept
     show_default=True,
     help="A table for people, or a W3C result format.",
 )
+@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="For a folder: how many processes.")
+@click.option("--scheduler", metavar="ADDRESS", help="For a folder: the scheduler of a Dask cluster.")
 @options.allow_service
 def query(
     prefs: str | None,
     source: options.SourceOptions,
-    where: str | None,
-    closed: bool,
-    limit: int | None,
-    offset: int | None,
-    best: bool,
-    levels: bool,
-    show: tuple[str, ...],
     form: str,
+    jobs: int | None,
+    scheduler: str | None,
     allow_service: bool,
+    **given: Any,
 ) -> None:
-    """Rank the items of a source. Without PREFS, run the SPARQL query on standard input.
+    """Rank the items of a source by a theory, or by each theory in a folder.
+
+    Without PREFS, run the SPARQL query on standard input.
 
     \b
     Examples:
       cpsparql query examples/giorgio.prefs --data examples/books.ttl --limit 5
+      cpsparql query examples/readers --data examples/books.ttl --format csv
       cpsparql compile examples/giorgio.prefs | cpsparql query --data examples/books.ttl
     """
-    from cpsparql.cli.tables import plain_table, ranking_table
+    if prefs is not None and os.path.isdir(prefs):
+        _rank_folder(prefs, source, _wishes(**given), form, jobs, scheduler)
+    elif jobs or scheduler:
+        raise click.UsageError("--jobs and --scheduler are for a folder of theories")
+    elif prefs is not None:
+        _rank(cpsparql.load(prefs, allow_service=allow_service), source, _wishes(**given), form)
+    elif any(value is not None and value is not False and value != () for value in given.values()):
+        raise click.UsageError("without PREFS the query runs as it is; give the other options to `compile`")
+    else:
+        _run(_standard_input(), source, form)
+
+
+def _wishes(limit: int | None, query_file: str | None, **given: Any) -> Wishes:
+    from cpsparql.ranking.request import Wishes
+
+    text = None if query_file is None else read_text(query_file)
+    return Wishes(... if limit is None else limit, query=text, query_name=query_file or "", **given)
+
+
+def _rank(theory: cpsparql.Theory, source: options.SourceOptions, wishes: Wishes, form: str) -> None:
+    from cpsparql.cli.tables import ranking_table
     from cpsparql.ranking.formats import WRITERS
 
-    if prefs is None:
-        if any((where, closed, limit is not None, offset, best, levels, show)):
-            raise click.UsageError("without PREFS the query runs as it is; give the other options to `compile`")
-        text = _standard_input()
-        with source.connect() as catalogue:
-            table = catalogue.run(text)
-        options.write(plain_table(table) if form == "table" else WRITERS[form](table))
-        return
-    theory = with_where(cpsparql.load(prefs, allow_service=allow_service), where)
-    accept(theory, closed)  # before the data is read, which may take long
+    request = wishes.request(theory)  # before the data is read, which may take long
     with source.connect() as catalogue:
-        ranking = catalogue.rank(
-            theory,
-            10 if limit is None else limit,
-            closed=closed,
-            best=best,
-            levels=levels,
-            offset=offset or 0,
-            show=show,
+        ranking = catalogue.answer(request)
+        output = (
+            ranking_table(ranking.readable(), ranking.footer) if form == "table" else WRITERS[form](ranking.table())
         )
-        output = ranking_table(ranking) if form == "table" else WRITERS[form](ranking.table())
         notes = ranking.notes
     options.write(output)
     for message in notes:
         options.note(message)
+
+
+def _rank_folder(
+    folder: str, source: options.SourceOptions, wishes: Wishes, form: str, jobs: int | None, scheduler: str | None
+) -> None:
+    from cpsparql.cli.tables import ranking_table
+    from cpsparql.ranking.batch import named, rank_many
+    from cpsparql.ranking.formats import WRITERS
+
+    theories = named(folder)
+    with source.connect() as catalogue:
+        batch = rank_many(theories, wishes, catalogue.reading, jobs, scheduler)
+        output = ranking_table(batch.readable()) if form == "table" else WRITERS[form](batch.table())
+        notes = batch.notes
+    options.write(output)
+    for message in notes:
+        options.note(message)
+    for name, error in batch.errors.items():
+        click.echo(error if error.diagnostic.spans else f"error: {name}: {error}", err=True)
+    if batch.errors:
+        click.echo(f"error: {len(batch.errors):,} of {len(theories):,} theories were not ranked", err=True)
+        sys.exit(1 if all(isinstance(error, cpsparql.RejectedError) for error in batch.errors.values()) else 2)
+
+
+def _run(text: str, source: options.SourceOptions, form: str) -> None:
+    from cpsparql.cli.tables import plain_table
+    from cpsparql.ranking.formats import WRITERS
+
+    with source.connect() as catalogue:
+        table = catalogue.run(text)
+    options.write(plain_table(table) if form == "table" else WRITERS[form](table))
 
 
 def _standard_input() -> str:

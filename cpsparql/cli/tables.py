@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Sequence
 import click
 from rich.cells import cell_len, set_cell_size
 
-from cpsparql.ranking.result import Ranking, text_of
-from cpsparql.sources.table import Table
+from cpsparql.ranking.result import NUMERIC
+from cpsparql.sources.table import Table, text_of
 from cpsparql.theory.diagnostics import printable
 
 _WIDEST = 200
@@ -56,8 +56,7 @@ def plain_table(table: Table) -> Iterator[str]:
     return render(columns, [n for n, cells in enumerate(table.columns) if all(map(str.isdigit, cells))])
 
 
-def ranking_table(ranking: Ranking) -> list[str]:
-    columns = ranking.readable()
-    numeric = [n for n, (name, _) in enumerate(columns) if name in ("rank", "score", "level")]
-    lines = list(render(columns, numeric, spare=len(columns) - 1))
-    return [*lines, ranking.footer + "\n"] if ranking.footer else lines
+def ranking_table(columns: Sequence[tuple[str, list[str]]], footer: str = "") -> list[str]:
+    numeric = [n for n, (name, _) in enumerate(columns) if name in NUMERIC]
+    lines = list(render(columns, numeric, spare=max(n for n, (name, _) in enumerate(columns) if name == "item")))
+    return [*lines, footer + "\n"] if footer else lines

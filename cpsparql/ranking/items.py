@@ -19,6 +19,7 @@ from cpsparql.sparql.printer import print_query
 from cpsparql.theory.patterns import Path, Pattern
 from cpsparql.theory.terms import Term
 
+Asked = Sequence[tuple[Path | Pattern, Sequence[Match]]]
 _FEW_ROWS = 200
 _ROWS_AT_ONCE = 50_000
 
@@ -131,14 +132,14 @@ class Items:
     def _terms(self, match: Match) -> Ints:
         return self.grouping.items if self.matcher.groups and not match.dependent else self.numbers
 
-    def flags(self, asked: Sequence[tuple[Path | Pattern, Sequence[Match]]]) -> list[Bools]:
-        """For each of those asked, the rows for which one of its matches holds."""
+    def bitmaps(self, asked: Asked) -> list[Bitmap]:
         if self.matcher.groups:
             _ = self.grouping  # Its items are numbered before the lists are sized.
-        bitmaps = iter(
-            self.lists.bitmaps([self.query(source, match) for source, matches in asked for match in matches], self._few)
-        )
-        flags = []
+        return self.lists.bitmaps([self.query(source, m) for source, matches in asked for m in matches], self._few)
+
+    def flags(self, asked: Asked) -> list[Bools]:
+        """For each of those asked, the rows for which one of its matches holds."""
+        bitmaps, flags = iter(self.bitmaps(asked)), []
         for _source, matches in asked:
             found = [self._rows_in(next(bitmaps), match) for match in matches]
             flags.append(found[0] if len(found) == 1 else np.logical_or.reduce(found))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from cpsparql.sources.table import Table
 from cpsparql.sparql.algebra import Select, Triple
 from cpsparql.sparql.printer import print_query
 from cpsparql.theory import limits
+from cpsparql.theory.diagnostics import SourceError
 from cpsparql.theory.patterns import Var
 from cpsparql.theory.terms import Iri
 
@@ -51,6 +53,14 @@ def _size(arrays: Arrays) -> int:
     return 1_000 + sum(array.nbytes for array in arrays)
 
 
+class _Unreachable(Source):
+    def __init__(self, remote: bool) -> None:
+        self.remote = remote
+
+    def run(self, query: str) -> Table:
+        raise SourceError("a worker was not sent all the values that it needs")
+
+
 class Lists:
     """A key is a text that says all on which its arrays depend, besides the data."""
 
@@ -64,7 +74,8 @@ class Lists:
 
             self._index = Index(source.index_file, self.version)
         self.vocabulary = self._index.vocabulary if self._index else Vocabulary()
-        self.pinned: dict[str, Arrays] | None = None  # if set, gathers all that is used, and never lets it go
+        self._pinned: dict[str, Arrays] = {}  # never let go
+        self._gathering = False
         self.spent: Counter[str] = Counter()  # work done for want of a key's arrays
         self._kept: OrderedDict[str, Arrays] = OrderedDict()
         self._unsaved: set[str] = set()
@@ -76,7 +87,7 @@ class Lists:
         return small and self.version is not None and self.version == self.source.version()
 
     def recall(self, key: str) -> Arrays | None:
-        arrays = self._kept.get(key) or (self.pinned or {}).get(key) or (self._index and self._index.get(key))
+        arrays = self._kept.get(key) or self._pinned.get(key) or (self._index and self._index.get(key))
         return self._hold(key, arrays) if arrays else None
 
     def keep(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
@@ -88,8 +99,8 @@ class Lists:
 
     def _hold(self, key: str, arrays: Arrays) -> Arrays:
         """Those unused longest make room."""
-        if self.pinned is not None:
-            self.pinned[key] = arrays
+        if self._gathering:
+            self._pinned[key] = arrays
         if key in self._kept:
             self._kept.move_to_end(key)
             return arrays
@@ -100,6 +111,16 @@ class Lists:
             self._bytes -= _size(dropped)
             self._unsaved.discard(oldest)
         return arrays
+
+    @contextmanager
+    def gathering(self) -> Iterator[Lists]:
+        """Yields lists that come to hold all that is used here meanwhile, and can be sent to another process."""
+        gathered = Lists(_Unreachable(self.source.remote))
+        gathered.vocabulary, self._pinned, self._gathering = self.vocabulary, gathered._pinned, True
+        try:
+            yield gathered
+        finally:
+            self._pinned, self._gathering = {}, False
 
     def save(self) -> None:
         if self._index and self._unsaved:

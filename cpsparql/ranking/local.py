@@ -11,14 +11,14 @@ from cpsparql.ranking.arrays import Ints, group, sortable
 from cpsparql.ranking.items import Items
 from cpsparql.ranking.lists import Lists
 from cpsparql.ranking.measures import Measure, tie_keys
-from cpsparql.ranking.profiles import Profiles, in_closed_reading, read_features
+from cpsparql.ranking.profiles import Profiles, in_closed_reading, questions, read_features, unmatched
 from cpsparql.ranking.ranked import Ranked, Summary
 from cpsparql.ranking.request import Request
 from cpsparql.ranking.scoring import Scoring
 from cpsparql.ranking.selection import select
 from cpsparql.ranking.skyline import Candidates
 from cpsparql.sources.table import encode
-from cpsparql.sparql.matching import ANY_VALUE, Matcher
+from cpsparql.sparql.matching import Matcher
 from cpsparql.theory.accept import Accepted
 from cpsparql.theory.model import OTHER, Value
 from cpsparql.theory.terms import Literal, Term
@@ -61,28 +61,23 @@ class Scored:
                 columns.append(list(map(cells.__getitem__, values.tolist())))
         return columns
 
-    def counts(self) -> list[dict[int, int]]:
-        """For each variable, the rows that have each observed value; for an ordered one, any usable value."""
-        return [
-            {ANY_VALUE: int(np.count_nonzero(feature.sets != feature.size))}
-            if isinstance(feature, Measure)
-            else {n: int(np.count_nonzero(flag)) for n, flag in feature.flags.items() if n != ANY_VALUE}
-            for feature in self.features
-        ]
-
     def unmatched(self) -> list[tuple[int, Value | None]]:
-        return [
-            (variable, None if number == ANY_VALUE else self.core.domains[variable].values[number])
-            for variable, counts in enumerate(self.counts())
-            for number, count in counts.items()
-            if not count
-        ]
+        return unmatched(self.features)
 
     def candidates(self, places: Ints) -> tuple[Candidates, Ints]:
         """The distinct profiles of each group among the places, and each place's own."""
         profiles, groups = self.profiles.of[places], self.items.grouping.of[self.rows[places]]
         of, first = group([(groups, int(groups.max(initial=0)) + 1), (profiles, len(self.profiles))], len(places))
         return Candidates(self.scoring.expansion, profiles[first], groups[first], self.order[profiles[first]]), of
+
+
+def read_lists(core: Accepted, lists: Lists) -> None:
+    """Read all that `rank_locally` will need of the source."""
+    items = Items(lists, Matcher(core.theory))
+    items.bitmaps(questions(core, items.matcher)[1])
+    measured = [domain.variable.source for domain in core.domains if domain.orders]
+    for source in (*measured, *(tie.path for tie in core.theory.tie_breaks)):
+        items.pairs(source)
 
 
 def rank_locally(request: Request, lists: Lists, plan: str) -> Ranked:
@@ -109,6 +104,8 @@ def rank_locally(request: Request, lists: Lists, plan: str) -> Ranked:
 
 def _contending(scored: Scored, request: Request) -> Ints:
     """The places that may be chosen, or tie with one that is."""
+    if request.limit == 0:
+        return np.arange(0)
     if request.best:
         candidates, of = scored.candidates(np.arange(len(scored.rows)))
         return np.flatnonzero(candidates.best()[of])

@@ -13,14 +13,16 @@ from cpsparql.sources.table import decode, encode
 from cpsparql.sparql.algebra import Element, Select, Triple
 from cpsparql.sparql.literals import sort_key
 from cpsparql.sparql.matching import Matcher
+from cpsparql.sparql.printer import print_query
 from cpsparql.theory.core import Core
 from cpsparql.theory.diagnostics import printable
 from cpsparql.theory.model import Range, Value, Variable
 from cpsparql.theory.patterns import Var
 from cpsparql.theory.quantities import quantity
 from cpsparql.theory.spelling import Spelling
-from cpsparql.theory.terms import Blank, Iri, Literal, Term
+from cpsparql.theory.terms import Blank, Iri, Literal
 
+Samples = dict[str, list[Iri | Literal]]  # the answer to each query, which several theories may share
 _CANDIDATES = 50_000
 _REMOTE_CANDIDATES = 5_000
 
@@ -56,21 +58,21 @@ def nearest_term(wanted: Iri | Literal, terms: Sequence[Iri | Literal]) -> Iri |
 
 
 class Reporter:
-    def __init__(self, core: Core, source: Source) -> None:
+    def __init__(self, core: Core, source: Source, samples: Samples | None = None) -> None:
         self.core, self.source = core, source
         self.matcher, self.spelling = Matcher(core.theory), Spelling(core.theory.prefixes)
-        self._seen: dict[str, list[Iri | Literal]] = {}
+        self._samples = {} if samples is None else samples
 
     def _sample(self, variable: Var, elements: Sequence[Element]) -> list[Iri | Literal]:
         limit = _REMOTE_CANDIDATES if self.source.remote else _CANDIDATES
         query = Select([variable], [*self.matcher.requirements, *elements], distinct=True, limit=limit)
-        terms: list[Term] = [decode(cell) for cell in sorted(self.source.sample(query).columns[0]) if cell]
-        return [term for term in terms if not isinstance(term, Blank)]
+        if (key := print_query(query)) not in self._samples:
+            terms = (decode(cell) for cell in sorted(self.source.sample(query).columns[0]) if cell)
+            self._samples[key] = [term for term in terms if not isinstance(term, Blank)]
+        return self._samples[key]
 
     def _values(self, variable: Variable) -> list[Iri | Literal]:
-        if variable.name not in self._seen:
-            self._seen[variable.name] = self._sample(self.matcher.value, self.matcher.values(variable.source).elements)
-        return self._seen[variable.name]
+        return self._sample(self.matcher.value, self.matcher.values(variable.source).elements)
 
     def report(self, number: int, value: Value | None) -> Unmatched:
         variable, spell = self.core.domains[number].variable, self.spelling.value

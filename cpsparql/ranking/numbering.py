@@ -74,7 +74,7 @@ def _exactly(cells: Sequence[str], domain: Domain) -> Numbering:
     value_of = np.full(len(cells), -1, np.int32)
     if domain.variable.grid:
         steps = Steps.of(domain.variable.grid)
-        scale = Scale.of([steps.point(index) for index in range(steps.count)], domain.orders)
+        scale = steps.scale(domain.orders)
         indices = map(steps.index, usable.values())
         value_of[list(usable)] = [-1 if index is None else scale.value_of[index] for index in indices]
     else:

@@ -11,6 +11,7 @@ import numpy as np
 from cpsparql.ranking.arrays import Bools, Ints, group, members, spread, starts_of
 from cpsparql.ranking.measures import Measure
 from cpsparql.ranking.profiles import Listed, Profiles
+from cpsparql.theory import limits
 from cpsparql.theory.bitsets import bits, union
 from cpsparql.theory.core import Core, Rule, contenders, order_of
 from cpsparql.theory.guards import ALWAYS, Cube, Guard
@@ -101,6 +102,21 @@ class Expansion:
             owner, values, weights = self._listed(outcomes, variable, context, holding, keep)
         outcomes = outcomes if owner is None else outcomes.take(owner)
         return Outcomes(outcomes.profile, outcomes.values | {variable: values}, outcomes.weights | {variable: weights})
+
+    def unbeaten(self, profiles: Ints) -> tuple[Outcomes, Ints | None]:
+        """The outcomes that bear on dominance; and where each profile's start, unless each has just one."""
+        count, owners = len(profiles), -1  # The owners are carried along as if they were a variable's values.
+        outcomes = Outcomes(profiles, {owners: np.arange(count)}, {})
+        for variable in self.core.parents_first:
+            outcomes = self.extend(Outcomes(outcomes.profile, outcomes.values, {}), variable, Keep.UNBEATEN)
+            limits.require(
+                len(outcomes) - count,
+                limits.OUTCOME_ROWS // 4,
+                "further outcomes of items with several values that no statement compares",
+                hint="state preferences between those values",
+            )
+        starts = starts_of(np.bincount(outcomes.values.pop(owners), minlength=count))
+        return Outcomes(outcomes.profile, outcomes.values, {}), starts if len(outcomes) > count else None
 
     def _listed(
         self, outcomes: Outcomes, variable: int, context: Ints, holding: list[tuple[Rule, ...]], keep: Keep

@@ -9,10 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from cpsparql.ranking.arrays import Bools, Column, Ints, group
-from cpsparql.ranking.items import Items
+from cpsparql.ranking.items import Asked, Items
 from cpsparql.ranking.measures import Measure, measure
-from cpsparql.sparql.matching import ANY_VALUE
+from cpsparql.sparql.matching import ANY_VALUE, Matcher
 from cpsparql.theory.core import Core, Domain
+from cpsparql.theory.model import Value
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,32 @@ class Listed:
 Feature = Listed | Measure
 
 
+def questions(core: Core, matcher: Matcher) -> tuple[dict[Domain, list[int]], Asked]:
+    """For each listed variable, the numbers of the values to look for; and how to ask about each in turn."""
+    asked = {domain: matcher.observations(domain) for domain in core.domains if not domain.orders}
+    matches = [(domain.variable.source, matches) for domain, each in asked.items() for matches in each.values()]
+    return {domain: list(each) for domain, each in asked.items()}, matches
+
+
 def read_features(core: Core, items: Items) -> list[Feature]:
-    listed = [domain for domain in core.domains if not domain.orders]
-    asked = {domain: items.matcher.observations(domain) for domain in listed}
-    flags = iter(items.flags([(d.variable.source, matches) for d in listed for matches in asked[d].values()]))
+    numbers, asked = questions(core, items.matcher)
+    flags = iter(items.flags(asked))
     return [
-        measure(items, domain) if domain.orders else Listed(domain, {n: next(flags) for n in asked[domain]})
+        measure(items, domain) if domain.orders else Listed(domain, {n: next(flags) for n in numbers[domain]})
         for domain in core.domains
     ]
+
+
+def unmatched(features: Sequence[Feature]) -> list[tuple[int, Value | None]]:
+    """By variable, the observed values that no row has; None if an ordered one has no usable value."""
+    found: list[tuple[int, Value | None]] = []
+    for variable, feature in enumerate(features):
+        if isinstance(feature, Measure):
+            found += [(variable, None)] * (not len(feature.rows))
+        else:
+            absent = (n for n, flag in feature.flags.items() if n != ANY_VALUE and not flag.any())
+            found += [(variable, feature.domain.values[number]) for number in absent]
+    return found
 
 
 def domain_sizes(core: Core, features: Sequence[Feature]) -> list[int]:

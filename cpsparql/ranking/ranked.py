@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import partial
 
 from cpsparql.theory.model import Value
 
@@ -27,3 +29,18 @@ class Ranked:
     values: Callable[[], list[list[str]]]  # for each variable, the cell of its value in each row's best outcome
     unmatched: Callable[[], list[tuple[int, Value | None]]]  # by variable; None if it has no usable value at all
     plan: str
+
+    def settled(self) -> Ranked:
+        """With every part worked out, so that it holds on to no arrays and can be sent to another process."""
+        summary, values, unmatched = self.summary(), self.values(), self.unmatched()
+        return replace(self, summary=partial(copy, summary), values=values.copy, unmatched=unmatched.copy)
+
+    def head(self, count: int) -> Ranked:
+        return replace(
+            self,
+            keys=[cells[:count] for cells in self.keys],
+            scores=self.scores[:count],
+            levels=self.levels and self.levels[:count],
+            summary=lambda: Summary(self.summary().ranks[:count], 0),
+            values=lambda: [cells[:count] for cells in self.values()],
+        )

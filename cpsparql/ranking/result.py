@@ -2,30 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import overload
+from itertools import chain, starmap
+from typing import TYPE_CHECKING, TypeVar, overload
 
 from cpsparql.ranking.labels import labels_of, values_of
-from cpsparql.ranking.nearest import Reporter, Unmatched
+from cpsparql.ranking.nearest import Reporter, Samples, Unmatched
 from cpsparql.ranking.ranked import Ranked, Summary
 from cpsparql.ranking.request import Request
+from cpsparql.ranking.solutions import solutions
 from cpsparql.sources.source import Source
-from cpsparql.sources.table import Table, decode, encode
+from cpsparql.sources.table import Table, decode, encode, text_of
 from cpsparql.sparql.algebra import Scope, Select
 from cpsparql.sparql.matching import NO_GROUP, RESULT_COLUMNS, Matcher
+from cpsparql.theory.model import OTHER
 from cpsparql.theory.patterns import path_text
 from cpsparql.theory.spelling import Spelling
 from cpsparql.theory.terms import Blank, Literal, Names
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-def text_of(cell: str) -> str:
-    """An IRI, a literal's text or `_:label`; empty if unbound."""
-    if not cell:
-        return ""
-    term = decode(cell)
-    return cell if isinstance(term, Blank) else term.value
+T = TypeVar("T")
+NUMERIC = ("rank", "score", "level")
+_NOTEBOOK_ROWS = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +65,13 @@ class Row:
     def shown(self) -> dict[str, list[str]]:
         """The item's values along each path that `show` named."""
         return {name: list(map(text_of, cells[self._place])) for name, cells in self._ranking.shown.items()}
+
+    @property
+    def solutions(self) -> list[dict[str, str]]:
+        """The item's rows in the user's own query, without the variables that they leave unbound."""
+        places, columns = self._ranking.solutions
+        rows = range(bisect_left(places, self._place), bisect_right(places, self._place)) if columns else ()
+        return [{name: text_of(cells[row]) for name, cells in columns.items() if cells[row]} for row in rows]
 
 
 class Ranking(Sequence[Row]):
@@ -111,8 +121,11 @@ class Ranking(Sequence[Row]):
     @cached_property
     def unmatched(self) -> list[Unmatched]:
         """The listed values that match no item, each with the nearest one that does."""
-        reporter = Reporter(self.request.core, self.source)
-        return [reporter.report(variable, value) for variable, value in self.ranked.unmatched()]
+        return self._unmatched({})
+
+    def _unmatched(self, samples: Samples) -> list[Unmatched]:
+        found = self.ranked.unmatched()
+        return list(starmap(Reporter(self.request.core, self.source, samples).report, found)) if found else []
 
     @cached_property
     def groups(self) -> dict[str, list[str]]:
@@ -139,11 +152,17 @@ class Ranking(Sequence[Row]):
     @property
     def notes(self) -> list[str]:
         """What the user should know beside the rows."""
-        if not self and not self.request.offset and not self._any_item():
+        return self.report({})
+
+    def report(self, samples: Samples) -> list[str]:
+        empty = not self and not self.request.offset and self.request.limit != 0
+        if empty and not self._any_item():
             return ["no item meets the requirements"]
-        notes = list(map(str, self.unmatched))
-        if not self and not self.request.offset:
+        notes = list(map(str, self._unmatched(samples)))
+        if empty:
             notes.append("every item lacks a listed value of some variable, so the closed reading leaves all out")
+        if self.request.query and self.request.query.ordered:
+            notes.append("the ranking takes the place of the query's ORDER BY; `then by` in the theory breaks ties")
         return notes
 
     def _any_item(self) -> bool:
@@ -156,40 +175,89 @@ class Ranking(Sequence[Row]):
         row = "the last row of their group" if self.groups else "the last row"
         return f"{count:,} more {'item ties' if count == 1 else 'items tie'} with {row}." if count else ""
 
-    def readable(self) -> list[tuple[str, list[str]]]:
+    @cached_property
+    def solutions(self) -> tuple[Sequence[int], dict[str, list[str]]]:
+        """The rows of the user's own query: the place of each in the ranking, and their columns."""
+        if not self.request.query:
+            return range(len(self)), {}
+        places, table = solutions(self.request.core.theory, self.source, self.ranked.keys)
+        return places, dict(zip(table.variables, table.columns, strict=True))
+
+    def _spread(self, cells: list[T]) -> list[T]:
+        """An item's cell, for each row that it has in the user's query."""
+        return [cells[place] for place in self.solutions[0]] if self.request.query else cells
+
+    def _own(self) -> dict[str, list[str]]:
+        """The query's columns, but for those that tell the ranked rows apart."""
+        keys = self.request.core.theory.requirements.keys
+        return {name: cells for name, cells in self.solutions[1].items() if name not in keys}
+
+    def labelled(self, values: bool = True) -> set[str]:
+        """The cells that `readable` shows by their labels."""
+        columns = [*self.groups.values(), self.ranked.keys[-1], *self._own().values()]
+        columns += [*(self.values.values() if values else ()), *chain.from_iterable(self.shown.values())]
+        return set(chain.from_iterable(columns))
+
+    def readable(self, values: bool = True, labels: Mapping[str, str] | None = None) -> list[tuple[str, list[str]]]:
         """Named columns for people, with labels in place of IRIs."""
         ranked, spelling = self.ranked, Spelling(self.request.core.theory.prefixes)
-        others = {cell for cells in (*self.groups.values(), *self.values.values()) for cell in cells}
-        others |= {cell for lists in self.shown.values() for cells in lists for cell in cells}
-        label = (labels_of(self.source, list(others)) | self.labels).__getitem__
-        return [
+        label = (labels or labels_of(self.source, list(self.labelled(values)))).__getitem__
+        first = [
             *((name, list(map(label, cells))) for name, cells in self.groups.items()),
             ("rank", list(map(str, self.summary.ranks))),
             ("label", list(map(label, ranked.keys[-1]))),
             ("score", list(map(str, ranked.scores))),
             *([] if ranked.levels is None else [("level", list(map(str, ranked.levels)))]),
-            *((name, list(map(label, cells))) for name, cells in self.values.items()),
+        ]
+        last = [
+            *((name, list(map(label, cells))) for name, cells in (self.values.items() if values else ())),
             *((name, [", ".join(map(label, cells)) for cells in lists]) for name, lists in self.shown.items()),
-            (
-                "item",
-                [
-                    spelling.value(term) if not isinstance(term := decode(cell), Blank) else cell
-                    for cell in ranked.keys[-1]
-                ],
-            ),
+            ("item", [spelled(cell, spelling) for cell in ranked.keys[-1]]),
+        ]
+        return [
+            *((name, self._spread(cells)) for name, cells in first),
+            *((name, list(map(label, cells))) for name, cells in self._own().items()),
+            *((name, self._spread(cells)) for name, cells in last),
         ]
 
-    def table(self) -> Table:
-        """The ranking as a SPARQL result: groups, item, score, level, each variable, and what `show` named."""
-        ranked = self.ranked
+    def table(self, values: bool = True) -> Table:
+        """As a SPARQL result: the user's query's columns, groups, item, score, level, variables, and `show`."""
+        ranked, matcher = self.ranked, Matcher(self.request.core.theory)
         columns = self.groups | {"item": ranked.keys[-1], "score": list(map(str, ranked.scores))}
         if ranked.levels is not None:
             columns["level"] = list(map(str, ranked.levels))
-        scope = Scope([*columns, *RESULT_COLUMNS])
-        columns |= {scope.fresh(name).name: cells for name, cells in self.values.items()}
-        for name, values in self.shown.items():
-            columns[scope.fresh(name.rpartition(":")[2]).name] = list(map(one_cell, values))
+        # A column of the user's gives way only if it is named like one of ours and means something else.
+        own = {matcher.variable(n).name if n in columns else n: cells for n, cells in self.solutions[1].items()}
+        scope = Scope([*own, *columns, *RESULT_COLUMNS])
+        columns |= {scope.fresh(name).name: cells for name, cells in (self.values.items() if values else ())}
+        for name, shown in self.shown.items():
+            columns[scope.fresh(name.rpartition(":")[2]).name] = list(map(one_cell, shown))
+        columns = own | {name: self._spread(cells) for name, cells in columns.items()}
         return Table(list(columns), list(columns.values()))
+
+    def to_frame(self) -> DataFrame:
+        """The columns of `table` as text and numbers, after the rank and the label."""
+        from cpsparql.ranking.display import frame, native
+
+        table, other = self.table(), [encode(Literal(OTHER))]
+        scope = Scope(table.variables)
+        columns: dict[str, Sequence[object]] = {
+            scope.fresh("rank").name: self._spread(self.summary.ranks),
+            scope.fresh("label").name: self._spread([self.labels[cell] for cell in self.ranked.keys[-1]]),
+        }
+        columns |= {name: native(cells, other) for name, cells in zip(table.variables, table.columns, strict=True)}
+        return frame(columns | {"score": self._spread(self.ranked.scores)})
+
+    def _repr_html_(self) -> str:
+        from cpsparql.ranking.display import html_table
+
+        head = Ranking(self.request, self.ranked.head(_NOTEBOOK_ROWS), self.source)
+        cut = [f"The first {len(head)} of {len(self):,} rows."] * (len(head) < len(self))
+        return html_table(head.readable(), NUMERIC, " ".join([*cut, self.footer, *self.notes]).strip())
+
+
+def spelled(cell: str, spelling: Spelling) -> str:
+    return cell if isinstance(term := decode(cell), Blank) else spelling.value(term)
 
 
 def one_cell(cells: list[str]) -> str:

@@ -12,10 +12,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cpsparql.ranking.arrays import Bools, Ints, spread, starts_of
+from cpsparql.ranking.arrays import Bools, Ints, spread
 from cpsparql.ranking.dominance import Rivals, Words, equal_to
-from cpsparql.ranking.outcomes import Expansion, Keep, Outcomes
-from cpsparql.theory import limits
+from cpsparql.ranking.outcomes import Expansion
 
 _WORDS_AT_ONCE = 1 << 15  # so that the arrays of one comparison stay in the cache
 _LARGEST_BLOCK = 1024
@@ -27,23 +26,7 @@ class Candidates:
     def __init__(self, expansion: Expansion, profiles: Ints, groups: Ints, scores: Ints) -> None:
         self._expansion, self._groups, self._scores = expansion, groups, scores
         self._grouped = bool(groups.any())
-        outcomes = Outcomes(profiles, {}, {})
-        self._outcomes, self._starts = self._expand(outcomes)
-
-    def _expand(self, outcomes: Outcomes) -> tuple[Outcomes, Ints | None]:
-        count = len(outcomes)
-        owners = -1  # Carried along as if it were a variable's value.
-        outcomes = Outcomes(outcomes.profile, {owners: np.arange(count)}, {})
-        for variable in self._expansion.core.parents_first:
-            outcomes = self._expansion.extend(Outcomes(outcomes.profile, outcomes.values, {}), variable, Keep.UNBEATEN)
-            limits.require(
-                len(outcomes) - count,
-                limits.OUTCOME_ROWS // 4,
-                "further outcomes of items with several values that no statement compares",
-                hint="state preferences between those values",
-            )
-        starts = starts_of(np.bincount(outcomes.values.pop(owners), minlength=count))
-        return Outcomes(outcomes.profile, outcomes.values, {}), starts if len(outcomes) > count else None
+        self._outcomes, self._starts = expansion.unbeaten(profiles)
 
     def _comparisons(self, block: Ints, others: Ints) -> Iterator[tuple[slice, Words]]:
         """For stretches of the others: which of the block dominate each."""

@@ -31,6 +31,14 @@ def decode(cell: str) -> Term:
     return bare_literal(cell) or Blank(cell[2:])
 
 
+def text_of(cell: str) -> str:
+    """An IRI, a literal's text or `_:label`; empty if unbound."""
+    if cell[:2] == "<h" or not cell:
+        return cell[1:-1]
+    term = decode(cell)
+    return cell if isinstance(term, Blank) else term.value
+
+
 def sort_key(cell: str) -> str:
     """Orders cells by IRI or text, then by language and type. As in SPARQL, blank nodes come first."""
     if not cell or isinstance(term := decode(cell), Blank):

@@ -16,6 +16,7 @@ _KEYWORDS = (
     "_PREFIX _RANK _PER _WHERE _LET _HAS _IN _NOT _STEP _WITH _GIVEN OTHERWISE _PREFER _AND HIGHEST LOWEST "
     "_AROUND _BETWEEN _IRRESPECTIVE _OF ALL _PRIORITY _THEN _BY"
 )
+KEYWORDS = _KEYWORDS.replace("_", "").lower().split()
 _STARTS = {"_PREFIX", "_RANK", "_LET", "_GIVEN", "OTHERWISE", "_PREFER", "_PRIORITY", "_THEN"}
 _NAME_CHAR = r"""(?:[\w:-]|%[0-9A-Fa-f]{2}|\\[_~.!$&'()*+,;=/?#@%-])"""
 STRICT_LOCAL = rf"(?:{_NAME_CHAR}|\.+(?={_NAME_CHAR}))*"

@@ -9,7 +9,7 @@ from cpsparql.syntax.prefs_writer import definition_text, statement_text
 from cpsparql.theory.bitsets import bits, closure, union
 from cpsparql.theory.check import can_hold
 from cpsparql.theory.core import Core, Rule
-from cpsparql.theory.diagnostics import listing, printable
+from cpsparql.theory.diagnostics import counted, listing, printable
 from cpsparql.theory.guards import ALWAYS
 from cpsparql.theory.model import OTHER, Value
 from cpsparql.theory.spelling import Spelling
@@ -23,15 +23,11 @@ def show_reading(core: Core) -> str:
         "Importance": list(_importance(core, spelling)) or ["no variable outweighs another"],
         "Notes": list(notes(core)),
     }
-    counts = f"{_counted(len(core.domains), 'variable')}, {_counted(len(core.rules), 'statement')}"
+    counts = f"{counted(len(core.domains), 'variable')}, {counted(len(core.rules), 'statement')}"
     lines = [f"Accepted: {counts}, cuc-acyclic in the {'closed' if core.closed else 'open'} reading."]
     for title, body in sections.items():
         lines += ["", title, *(f"  {printable(line)}" for line in body)] if body else []
     return "\n".join(lines) + "\n"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _variables(core: Core, spelling: Spelling) -> Iterator[str]:

@@ -26,8 +26,7 @@ def listed(core: Accepted) -> Accepted:
     return Accepted(core.theory, core.closed, tuple(domains), tuple(rules))
 
 
-def count_outcomes(core: Accepted, limit: int, what: str, hint: str = "") -> int:
-    """Of a listed core, or a refusal if they are unknown or too many."""
+def require_listed(core: Accepted) -> None:
     for domain in core.domains:
         if domain.orders:
             raise InputError(
@@ -35,6 +34,11 @@ def count_outcomes(core: Accepted, limit: int, what: str, hint: str = "") -> int
                 domain.variable.span,
                 hint=f"declare its domain, as in `let {domain.name} = … in LOW..HIGH step 1`",
             )
+
+
+def count_outcomes(core: Accepted, limit: int, what: str, hint: str = "") -> int:
+    """Of a listed core, or a refusal if they are unknown or too many."""
+    require_listed(core)
     count = prod(len(domain.values) for domain in core.domains)
     limits.require(count, limit, what, hint=hint)
     return count
@@ -49,7 +53,7 @@ def _spelled_out(domain: Domain, steps: Steps) -> tuple[Domain, Scale]:
     lowest: dict[int, Quantity] = {}
     for value, point in zip(scale.value_of, points, strict=True):
         lowest.setdefault(value, point)
-    return replace(domain, values=(*map(_literal, lowest.values()), *domain.values), orders=()), scale
+    return replace(domain, values=(*map(point_literal, lowest.values()), *domain.values), orders=()), scale
 
 
 def _as_chain(rule: Rule, scale: Scale) -> Rule:
@@ -60,7 +64,7 @@ def _as_chain(rule: Rule, scale: Scale) -> Rule:
     return replace(rule, tiers=tuple(tiers[beaten] for beaten in sorted(tiers, reverse=True)))
 
 
-def _literal(point: Quantity) -> Literal:
+def point_literal(point: Quantity) -> Literal:
     if isinstance(point, Decimal):
         return Literal.integer(int(point)) if point == int(point) else Literal(f"{point:f}", XSD + "decimal")
     month = max(month for month in range(1, 13) if day_number(point.year, month) <= point.day)

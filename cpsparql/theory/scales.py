@@ -138,6 +138,9 @@ class Steps:
         number = _EXACT.fma(self.step, index, self.first)
         return whole_day(int(number)) if self.dated else number
 
+    def scale(self, orders: Sequence[Order]) -> Scale:
+        return Scale.of(list(map(self.point, range(self.count))), orders)
+
 
 @dataclass(frozen=True, slots=True)
 class Scale:

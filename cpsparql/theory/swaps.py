@@ -28,7 +28,7 @@ class Swap(NamedTuple):
 class Search:
     entailed: bool | None  # None if the budget ran out
     chain: tuple[Swap, ...]
-    visited: int  # the outcomes in the search tree, both ends included; 0 if no search was needed
+    visited: int  # the outcomes whose swaps were listed; 0 if no search was needed
     tried: int  # the swaps that were looked at, which is what the budget counts
 
 
@@ -45,7 +45,7 @@ def find_chain(space: Space, start: Outcome, target: Outcome, budget: int = limi
             del chain[-1:]
             continue
         if swap.result == target:
-            return Search(True, (*chain, swap), visited + 1, tried)
+            return Search(True, (*chain, swap), visited, tried)
         if (tried := tried + 1) > budget:
             return Search(None, (), visited, budget)
         if swap.result not in seen:

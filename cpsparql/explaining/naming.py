@@ -1,0 +1,84 @@
+"""From what a person calls an item, its IRI, a prefixed name or its label, to the item."""
+
+from __future__ import annotations
+
+import re
+
+from cpsparql.ranking.labels import LABELS, plain_name
+from cpsparql.ranking.result import spelled
+from cpsparql.sources.source import Source
+from cpsparql.sources.table import decode, encode, sendable
+from cpsparql.sparql.algebra import Element, Filter, Select, Triple, Union, Values, call
+from cpsparql.sparql.matching import Matcher
+from cpsparql.syntax.loading import tidy
+from cpsparql.syntax.prefixes import checked_iri
+from cpsparql.syntax.prefs_reader import read_value
+from cpsparql.theory.diagnostics import InputError, listing
+from cpsparql.theory.model import Theory
+from cpsparql.theory.spelling import Spelling
+from cpsparql.theory.terms import Iri, Literal, Term
+
+_SHOWN = 5
+
+
+class Namer:
+    def __init__(self, theory: Theory, source: Source) -> None:
+        self.source, self.matcher = source, Matcher(theory)
+        self.prefixes, self.spelling = dict(theory.prefixes), Spelling(theory.prefixes)
+        self._label = self.matcher.scope.fresh("label")
+
+    def spell(self, cell: str) -> str:
+        return spelled(cell, self.spelling)
+
+    def _items(self, *elements: Element) -> list[str]:
+        query = Select([self.matcher.item], [*elements[:1], *self.matcher.requirements, *elements[1:]], distinct=True)
+        return sorted(self.source.select(query).columns[0])
+
+    def _written(self, name: str) -> Term | None:
+        """The term, if the name is spelled as one."""
+        if name.startswith("<") or (":" in name and name.partition(":")[0] in self.prefixes and " " not in name):
+            value = read_value(name, "the item", self.prefixes)
+            return None if isinstance(value, str) else value
+        return checked_iri(name, None) if re.fullmatch(r"[a-z][a-z0-9+.-]*:\S+", name) else None
+
+    def cell(self, name: str) -> str:
+        """The cell of the one item that has this name."""
+        name = tidy(name, "the item").strip()
+        term = self._written(name)
+        if term and sendable(encode(term)) and self._items(Values([self.matcher.item], [[term]])):
+            return encode(term)
+        if isinstance(term, Iri) and (name.startswith(("<", "http:", "https:")) or not self._labelled(name)):
+            raise self._absent(term, name)
+        found = self._labelled(name) or self._like(name)
+        if len(found) == 1:
+            return found[0]
+        if not found:
+            raise InputError(
+                f"no item that meets the requirements is called `{name}`", hint="give its IRI, or its whole label"
+            )
+        some = [*map(self.spell, found[:_SHOWN]), *[f"{len(found) - _SHOWN:,} more"] * (len(found) > _SHOWN)]
+        raise InputError(f"{len(found):,} items are called `{name}`", hint=f"name one: {listing(some, 'or')}")
+
+    def _labelled(self, name: str) -> list[str]:
+        """By the store's index, which knows only exact labels."""
+        texts = Literal(name), Literal.tagged(name, "en")
+        return self._items(Union([[Triple(self.matcher.item, p, text)] for p in LABELS for text in texts]))
+
+    def _like(self, name: str) -> list[str]:
+        """By a scan: a label in any language and case, then a literal item's text or the end of an IRI."""
+        item, folded = self.matcher.item, call("LCASE", name)
+        labels = Union([[Triple(item, predicate, self._label)] for predicate in LABELS])
+        if found := self._items(labels, Filter(call("=", call("LCASE", call("STR", self._label)), folded))):
+            return found
+        spaced = call("REPLACE", call("LCASE", call("STR", item)), "_", " ")
+        ends = self._items(Filter(call("STRENDS", spaced, call("LCASE", name.replace("_", " ")))))
+        exact = [cell for cell in ends if cell[0] != "<" and cell[0] != "_" and self.spell(cell) == name]
+        names = {name.lower(), name.lower().replace("_", " ")}
+        return exact or [cell for cell in ends if plain_name(decode(cell)).lower() in names]
+
+    def _absent(self, term: Iri, name: str) -> InputError:
+        scope = self.matcher.scope
+        predicate = scope.fresh("property")
+        if len(self.source.sample(Select([predicate], [Triple(term, predicate, scope.fresh("any"))], limit=1))):
+            return InputError(f"{name} does not meet the requirements, so it is not ranked", hint="see `--where`")
+        return InputError(f"the data says nothing about {name}", hint="check its spelling, or give its label")

@@ -1,0 +1,119 @@
+"""Ask a source which properties and values its items have."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from urllib.parse import quote
+
+from cpsparql.explaining.suggestions import Common, Suggestion, Suggestions
+from cpsparql.ranking.labels import LABELS, labels_of
+from cpsparql.sources.source import Source
+from cpsparql.sources.table import decode, sendable, sort_key
+from cpsparql.sparql.algebra import Bind, Call, Descending, Element, Filter, Group, Select, Triple, Union, call, chained
+from cpsparql.sparql.matching import Matcher
+from cpsparql.sparql.printer import print_query
+from cpsparql.syntax.loading import tidy, with_where
+from cpsparql.syntax.prefs_writer import write_prefs
+from cpsparql.theory.diagnostics import InputError
+from cpsparql.theory.model import Theory
+from cpsparql.theory.patterns import Var
+from cpsparql.theory.terms import PREFIXES, Blank, Iri
+
+_VALUES = 5  # shown for each property
+_LONGEST = 100  # characters of a text that someone would list as a value
+
+
+class Survey:
+    def __init__(self, source: Source, where: str | None) -> None:
+        theory = with_where(Theory((), ()), where)
+        self.source, self.rank = source, write_prefs(theory).strip()
+        matcher = Matcher(theory)
+        self.item, fresh = matcher.item, matcher.scope.fresh
+        self.property, self.value, self.label, self.count = map(fresh, ("property", "value", "label", "items"))
+        self.requirements = matcher.requirements if where else []
+        anything = self.requirements or [Triple(self.item, fresh("any"), fresh("any"))]
+        self.items = Select([self.item], anything, distinct=True)
+        self.total = sum(count for _, count in self._counts([], [self.items], None))
+
+    def _counts(self, keys: Sequence[Var], where: Sequence[Element], limit: int | None) -> list[tuple[list[str], int]]:
+        """The commonest combinations of the keys, with the number of items that have each."""
+        columns: list[Var | Bind] = [*keys, Bind(Call("COUNT", (self.item,), distinct=True), self.count)]
+        order: list[Var | Descending] = [Descending(self.count), *keys] if keys else []
+        table = self.source.run(print_query(Select(columns, where, group_by=keys, order_by=order, limit=limit)))
+        named = dict(zip(table.variables, table.columns, strict=True))
+        rows = zip(*(named.get(each.name, []) for each in (*keys, self.count)), strict=True)
+        counts = [(cells, int(decode(count).value)) for *cells, count in rows if count and all(cells)]
+        return sorted(counts, key=lambda row: (-row[1], list(map(sort_key, row[0]))))
+
+    def properties(self, limit: int | None, sample: int | None) -> Suggestions:
+        examined = min(self.total, sample or self.total)
+        items: list[Element] = [replace(self.items, limit=examined)] if examined < self.total else [self.items]
+        items = items if self.requirements or examined < self.total else []
+        covered = self._counts(
+            [self.property], [*items, Triple(self.item, self.property, self.value)], limit and limit + 1
+        )
+        found = {}
+        for (cell,), count in covered[:limit]:
+            if sendable(cell):
+                where = [*items, Triple(self.item, Iri(cell[1:-1]), self.value)]
+                found[cell] = count, self._counts([self.value], where, _VALUES)
+        return Suggestions(self._labelled(found), self.total, examined, len(covered) > len(covered[:limit]), self.rank)
+
+    def find(self, text: str, limit: int | None) -> Suggestions:
+        """Values with the text in a label, in the last part of their IRI, or in themselves."""
+        if not (text := tidy(text, "--find").strip()):
+            raise InputError("there is no text to find")
+        own, folded = call("LCASE", call("STR", self.value)), call("LCASE", text)
+        spellings = dict.fromkeys(each.lower() for each in (text.replace(" ", "_"), quote(text.replace(" ", "_"))))
+        name = call("REPLACE", own, "^.*[/#](category:)?", "")
+        named = chained(
+            "||", (call("&&", *(call("CONTAINS", part, each) for part in (own, name))) for each in spellings)
+        )
+        short = call("&&", call("CONTAINS", own, folded), call("<=", call("STRLEN", own), _LONGEST))
+        titled = call("IN", self.property, *LABELS)
+        test = call(
+            "||",
+            call("&&", call("isIRI", self.value), named),
+            call("&&", call("isLiteral", self.value), short, call("!", titled)),
+        )
+        labels = Union([[Triple(self.value, predicate, self.label)] for predicate in LABELS])
+        has_text = Filter(call("CONTAINS", call("LCASE", call("STR", self.label)), folded))
+        held = Triple(self.item, self.property, self.value)
+        searches: list[list[Element]] = [
+            [Select([self.value], [labels, has_text], distinct=True), held],
+            [Group([held, Filter(test)])],
+        ]
+        rows = {
+            (cells[0], cells[1]): count
+            for search in searches
+            for cells, count in self._counts(
+                [self.property, self.value], [*search, *self.requirements], limit and limit + 1
+            )
+        }
+        found: dict[str, list[tuple[list[str], int]]] = defaultdict(list)
+        for (cell, value), count in sorted(rows.items(), key=lambda row: (-row[1], row[0]))[:limit]:
+            found[cell].append(([value], count))
+        suggestions = self._labelled({cell: (values[0][1], values) for cell, values in found.items()})
+        kept = tuple(suggestion for suggestion in suggestions if suggestion.values)
+        return Suggestions(kept, self.total, self.total, len(rows) > (limit or len(rows)), self.rank, text)
+
+    def _labelled(self, found: dict[str, tuple[int, list[tuple[list[str], int]]]]) -> tuple[Suggestion, ...]:
+        # Wikidata labels a property's entity, and not the predicate.
+        entities = {cell: cell.replace(PREFIXES["wdt"], PREFIXES["wd"]) for cell in found}
+        values = [cells[0] for _, counts in found.values() for cells, _ in counts]
+        labels = labels_of(self.source, [*entities.values(), *values])
+
+        def common(counts: list[tuple[list[str], int]]) -> tuple[Common, ...]:
+            terms = ((decode(cell), labels[cell], count) for (cell,), count in counts if sendable(cell))
+            return tuple(
+                Common(term, label, count)
+                for term, label, count in terms
+                if not isinstance(term, Blank) and (isinstance(term, Iri) or len(term.value) <= _LONGEST)
+            )
+
+        return tuple(
+            Suggestion(Iri(cell[1:-1]), labels[entities[cell]], items, common(counts))
+            for cell, (items, counts) in found.items()
+        )
