@@ -113,7 +113,9 @@ class Compiler:
 
     def _group_column(self, key: Var, column: Var) -> Var | Bind:
         unbound = self.matcher.scope.fresh("unbound")
-        return key if key == column else Bind(call("IF", call("sameTerm", key, NO_GROUP), unbound, key), column)
+        # By text, as Virtuoso's sameTerm does not know an IRI that a SERVICE has sent.
+        is_none = call("&&", call("isIRI", key), call("=", call("STR", key), NO_GROUP.value))
+        return key if key == column else Bind(call("IF", is_none, unbound, key), column)
 
     @property
     def _literals(self) -> bool:

@@ -39,6 +39,11 @@ class Match:
     dependent: bool = False
 
 
+def _bound(variable: Var) -> Filter:
+    """Virtuoso's compiler fails on a bare BOUND that it can prove true."""
+    return Filter(call("IF", call("BOUND", variable), 1, 0))
+
+
 class Matcher:
     """The user's variables keep their names, but for the ranked one, which is always ?item."""
 
@@ -80,7 +85,7 @@ class Matcher:
             keys = [
                 Bind(call("COALESCE", g, NO_GROUP), key) for g, key in zip(self.group_columns, self.groups, strict=True)
             ]
-            return [[Group([*where, *keys, Filter(call("BOUND", self.item))])] if self._optional else where]
+            return [[Group([*where, *keys, _bound(self.item)])] if self._optional else where]
         steps: list[Path] = []
         for source in [v.source for v in self.theory.variables] or [t.path for t in self.theory.tie_breaks]:
             steps += (
@@ -111,7 +116,7 @@ class Matcher:
             return self.value.name if name == VALUE and not yes_no else self.variable(name).name
 
         pattern = source.renamed(rename)
-        return Match((pattern,) if yes_no else (pattern, Filter(call("BOUND", self.value))), dependent=True)
+        return Match((pattern,) if yes_no else (pattern, _bound(self.value)), dependent=True)
 
     def one_of(self, variable: Variable, members: tuple[Iri | Literal | Range, ...]) -> list[Match]:
         """The item has one of the members exactly if one of these matches."""

@@ -57,7 +57,8 @@ class Flags:
     def takes(self, value: int) -> Expression:
         domain, arithmetic = self.domain, self.arithmetic
         if not domain.observed >> value & 1:
-            return self.first(range(len(domain.values)), lambda taken: int(taken == value))
+            fallen_to = self.first(range(len(domain.values)), lambda taken: int(taken == value))
+            return arithmetic.select(self.takes_any, fallen_to, 0)
         overruling = (
             [] if domain.disliked >> value & 1 else [self.found[v] for v in bits(domain.disliked & domain.observed)]
         )
