@@ -13,6 +13,13 @@ WHERE {
 # It keeps one direction of a pair of inverse properties.
 INSERT { ?object ?inverse ?subject }
 WHERE {
-  ?property owl:inverseOf | ^owl:inverseOf ?inverse .
+  ?property rdfs:subPropertyOf*/(owl:inverseOf | ^owl:inverseOf) ?inverse .
+  ?subject ?property ?object .
+} ;
+
+# It keeps only the most specific property between two individuals, even where a reasoner has found more.
+INSERT { ?subject ?general ?object }
+WHERE {
+  ?property (rdfs:subPropertyOf | owl:equivalentProperty | ^owl:equivalentProperty)+ ?general .
   ?subject ?property ?object .
 }

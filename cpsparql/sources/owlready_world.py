@@ -11,7 +11,7 @@ from pyoxigraph import RdfFormat, Store
 
 from cpsparql import resources
 from cpsparql.sources.oxigraph import OxigraphSource
-from cpsparql.sources.table import Table
+from cpsparql.sources.source import Taker
 from cpsparql.theory.diagnostics import SourceError
 
 
@@ -31,15 +31,15 @@ class WorldSource(OxigraphSource):
         except sqlite3.Error as error:
             raise SourceError(f"cannot read the owlready2 world: {error}") from None
 
-    def run(self, query: str) -> Table:
+    def _stream(self, query: str, take: Taker) -> None:
         if (version := self.version()) != self._copied:
             self.store, self._copied = self._copy(), version
-        return super().run(query)
+        super()._stream(query, take)
 
     def _copy(self) -> Store:
         saved, store = io.BytesIO(), Store()
         try:
-            self.world.save(saved, format="ntriples", commit=False)
+            self.world.save(saved, format="ntriples")
             # owlready2 escapes no carriage return, and checks no IRI.
             store.load(saved.getvalue().replace(b"\r", b"\\r"), RdfFormat.N_TRIPLES, lenient=True)
         except (SyntaxError, sqlite3.Error) as error:

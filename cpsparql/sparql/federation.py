@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cpsparql.sparql.algebra import Bind, Comment, Element, Filter, Group, Select, Union, call
-from cpsparql.sparql.compiler import Compiler
+from cpsparql.sparql.compiler import SCORE, Compiler
 from cpsparql.sparql.forwarding import forwardable
 from cpsparql.theory.patterns import Var
 from cpsparql.theory.terms import Iri
@@ -31,13 +31,13 @@ class Federation:
         return replace(ranking, columns=[*columns, *self.compiler.tie_keys], order_by=order)
 
     def query(self) -> Select:
-        remote = self.remote(self.ranking.variables)
+        remote = self.remote([*self.compiler.matcher.keys, SCORE])
         if self.may_be_cut:
             return self.checked(remote, [self.service(remote)], "the catalogue cut its answer: ask for fewer items")
         return Select(self.ranking.columns, [self.service(remote)], order_by=self.ranking.order_by)
 
     def checked(self, remote: Select, rows: Sequence[Element], fault: str) -> Select:
-        """The rows, if there is one for each row of `remote`. If not, one row with nothing but an `error`."""
+        """The rows, if there is a scored one for each row of `remote`. If not, one row with nothing but an `error`."""
         scope = self.compiler.matcher.scope
         error, expected, received = map(scope.fresh, ("error", "expected", "received"))
         whole = call("=", received, expected)
@@ -45,7 +45,7 @@ class Federation:
             Comment("How many rows the catalogue has for us"),
             self.service(Select([Bind(call("COUNT"), expected)], [remote])),
             Comment("How many arrive"),
-            Select([Bind(call("COUNT"), received)], rows),
+            Select([Bind(call("COUNT", SCORE), received)], rows),
             Comment("The rows if all arrive, and otherwise an error"),
             Union([rows, [Bind(fault, error)]]),
             Filter(call("IF", call("BOUND", error), call("!", whole), whole)),

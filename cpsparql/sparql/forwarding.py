@@ -3,6 +3,7 @@
 A server parses the inside of a SERVICE and prints it again. Oxigraph 0.5 then leaves the brackets out
 of arithmetic, so `2 * (a + b)` arrives as `2 * a + b`. A call keeps its brackets, so we write
 `2 * IF(true, a + b, 0)`. COALESCE would be shorter, but Virtuoso's compiler fails on it.
+Virtuoso leaves out the brackets after HAVING, so that condition becomes a call too.
 """
 
 from __future__ import annotations
@@ -10,12 +11,12 @@ from __future__ import annotations
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
-from cpsparql.sparql.algebra import Call, Expression, call
+from cpsparql.sparql.algebra import Call, Expression, Select, call
 from cpsparql.theory.patterns import Pattern, Var
 from cpsparql.theory.terms import XSD, Iri, Literal
 
 T = TypeVar("T")
-_TRUE = Literal("true", XSD + "boolean")
+_TRUE, _FALSE = (Literal(text, XSD + "boolean") for text in ("true", "false"))
 _LEVELS: dict[object, int] = {"+": 1, "-": 1, "*": 2, "/": 2}
 
 
@@ -32,6 +33,8 @@ def _rewritten(node: Any) -> Any:
     if isinstance(node, Call) and (level := _LEVELS.get(node.function)):
         first, *rest = _rewritten(node.arguments)
         return Call(node.function, (_operand(first, level), *(_operand(each, level + 1) for each in rest)))
+    if isinstance(node, Select) and node.having is not None:
+        node = replace(node, having=call("IF", node.having, _TRUE, _FALSE))
     if is_dataclass(node) and not isinstance(node, type):
         return replace(node, **{field.name: _rewritten(getattr(node, field.name)) for field in fields(node)})
     return node

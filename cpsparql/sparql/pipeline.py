@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator, Sequence
-from hashlib import sha256
 from typing import NamedTuple
 
 import pyoxigraph
@@ -17,11 +16,11 @@ from cpsparql.sparql.ordering import EveryOutcome
 from cpsparql.sparql.outcomes import Outcome
 from cpsparql.sparql.printer import print_query
 from cpsparql.sparql.updates import Drop, Insert, Load, Update, print_update
-from cpsparql.syntax.full_writer import value_names, write_full
+from cpsparql.syntax.full_writer import digest, scoring_digest, value_names, write_full
 from cpsparql.syntax.queries import read_query
 from cpsparql.syntax.rdf_terms import term_of
 from cpsparql.syntax.turtle_writer import TurtleWriter
-from cpsparql.syntax.vocabulary import FULL, INDIVIDUALS, OWN
+from cpsparql.syntax.vocabulary import FULL, HEAD, INDIVIDUALS, OWN
 from cpsparql.theory import limits
 from cpsparql.theory.accept import Accepted
 from cpsparql.theory.diagnostics import Span
@@ -31,9 +30,9 @@ from cpsparql.theory.terms import TYPE, Blank, Iri, Literal
 
 _TRIPLES = 500  # of one INSERT DATA; Virtuoso refuses much longer ones
 _VOCABULARIES = {"cpt": FULL, "cps": OWN}
-_HAS_SCORE, _DOMAIN = Iri(FULL + "hasScore"), Iri(FULL + "variableDomain")
-_KEY, _HAS_VALUE, _OUTCOME = (Iri(OWN + name) for name in ("key", "hasValue", "Outcome"))
-_FAULT = "the catalogue cut its answer, or the graph lacks outcomes: ask for fewer items, or load and insert again"
+_HAS_SCORE = Iri(FULL + "hasScore")
+_KEY, _HAS_VALUE, _OUTCOME, _DIGEST = (Iri(OWN + name) for name in ("key", "hasValue", "Outcome", "digest"))
+_FAULT = "the catalogue cut its answer (ask for fewer items), or this theory's graph was not loaded and scored"
 
 
 class Request(NamedTuple):
@@ -77,8 +76,7 @@ class Pipeline:
         self.prefixes = (dict(core.theory.prefixes) | _VOCABULARIES | {"": INDIVIDUALS}).items()
         self.writer = TurtleWriter(core.theory, "cpt", FULL)
         # Named after the theory, so that two people's pipelines can share a server.
-        stated = f"{core.closed}{self.writer.document(self.writer.descriptions())}"
-        self.graph = Iri("urn:cpsparql:graph:" + sha256(stated.encode()).hexdigest()[:16])
+        self.graph = Iri("urn:cpsparql:graph:" + digest(core.theory, core.closed))
 
     def text(self, catalogue: Iri, published: Iri | None, limit: int | None, offset: int) -> str:
         """Each request follows a line `#### step`. No other line starts so."""
@@ -119,11 +117,9 @@ class Pipeline:
         facts = [Triple(node, TYPE, _OUTCOME), Triple(node, _KEY, key)]
         facts += [Triple(node, _HAS_VALUE, column) for column in outcome.columns]
         scored = Triple(node, _HAS_SCORE, SCORE)
-        loaded = [
-            Triple(Iri(INDIVIDUALS + d.name), _DOMAIN, c)
-            for d, c in zip(self.core.domains, outcome.columns, strict=True)
-        ]
-        where = [*outcome.rows(nodes, results), name, *loaded]
+        # Another theory's graph gets no outcomes, and so no ranking.
+        loaded = Triple(Iri(INDIVIDUALS + HEAD), _DIGEST, Literal(scoring_digest(self.core)))
+        where = [*outcome.rows(nodes, results), name, loaded]
         yield Insert(self.graph, facts if self.pairwise else [*facts, scored], where)
         if self.pairwise:
             query = read_query(Span.whole("pairwise.rq", resources.read("queries/pairwise.rq")), {})
@@ -136,8 +132,9 @@ class Pipeline:
         remote = federation.remote([*compiler.matcher.keys, compiler.key])
         stored = Group([Triple(node, _KEY, compiler.key), Triple(node, _HAS_SCORE, SCORE)], "GRAPH", self.graph)
         rows: Sequence[Element] = [
-            Select(remote.variables, [federation.service(remote)], distinct=True),
-            Select([compiler.key, SCORE], [stored], distinct=True),
+            federation.service(remote),
+            # In a plain join, Virtuoso calls the catalogue once for each outcome.
+            Group([Select([compiler.key, SCORE], [stored], distinct=True)], "OPTIONAL"),
         ]
         return federation.checked(remote, rows, _FAULT)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from hashlib import sha256
 from itertools import count, pairwise, product
 
 from pyoxigraph import Quad, RdfFormat, Store
@@ -11,14 +13,15 @@ from pyoxigraph import Quad, RdfFormat, Store
 from cpsparql.syntax import vocabulary
 from cpsparql.syntax.closure import HINT, close
 from cpsparql.syntax.rdf_terms import term_of
-from cpsparql.syntax.turtle_writer import Properties, TurtleWriter
+from cpsparql.syntax.turtle_writer import Properties, TurtleWriter, write_lite
 from cpsparql.theory import limits
 from cpsparql.theory.accept import Accepted
 from cpsparql.theory.bitsets import bits
 from cpsparql.theory.core import Domain
 from cpsparql.theory.listed import count_outcomes, listed
+from cpsparql.theory.model import Requirements, Theory
 from cpsparql.theory.plain import Lowered, Plain, is_simple, plain_statements
-from cpsparql.theory.terms import Iri
+from cpsparql.theory.terms import Iri, quote
 
 _Facts = dict[str, dict[str, list[str]]]  # by subject and property
 
@@ -26,6 +29,15 @@ _Facts = dict[str, dict[str, list[str]]]  # by subject and property
 def write_full(core: Accepted, outcomes: bool = False) -> str:
     """With `outcomes`, it also lists each outcome for the pairwise query."""
     return FullGraph(listed(core)).turtle(outcomes)
+
+
+def digest(theory: Theory, closed: bool) -> str:
+    return sha256(f"{closed}{write_lite(replace(theory, prefixes=()))}".encode()).hexdigest()[:16]
+
+
+def scoring_digest(core: Accepted) -> str:
+    """Of all that the outcomes' scores depend on."""
+    return digest(replace(core.theory, requirements=Requirements(), tie_breaks=()), core.closed)
 
 
 def value_names(writer: TurtleWriter, domain: Domain) -> list[str]:
@@ -82,7 +94,10 @@ class FullGraph:
         lowered = plain_statements(self.core)
         pairs = sum(a.bit_count() * b.bit_count() for rule in self.core.rules for a, b in rule.pairs())
         limits.require(pairs, limits.DERIVED_FACTS, "pairs of values in a full graph", hint=HINT)
-        self.nodes[":the.theory"].append(("cps:closed", str(self.core.closed).lower()))
+        self.nodes[self.writer.individual(vocabulary.HEAD)] += [
+            ("cps:closed", str(self.core.closed).lower()),
+            ("cps:digest", quote(scoring_digest(self.core))),
+        ]
         for variable, domain in enumerate(self.core.domains):
             self._add_values(variable, domain)
         for each, links in zip(lowered, self.writer.links, strict=True):

@@ -102,8 +102,8 @@ class Triples:
             if cls in self.classes.get(node, ()) or any(f.name in properties for f in self.facts.get(node, ()))
         ]
 
-    def every(self, node: Term, name: str) -> list[Fact]:
-        facts = [fact for fact in self.facts.get(node, ()) if fact.name == name]
+    def every(self, node: Term, *names: str) -> list[Fact]:
+        facts = [fact for fact in self.facts.get(node, ()) if fact.name in names]
         for fact in facts:
             fact.read = True
         return facts

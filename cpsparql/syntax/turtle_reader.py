@@ -226,9 +226,10 @@ class _Reader:
     def condition(self, given: Fact) -> list[Test]:
         graph, tests = self.graph, []
         self.lookup(given, self.conditions, "a condition")
-        for fact in graph.every(given.object, "cpt:contains"):
-            tests.append(Test(*self.values_of([fact]), span=fact.span))
-        for fact in graph.every(given.object, "cps:test"):
+        for fact in graph.every(given.object, "cpt:contains", "cps:test"):
+            if fact.name == "cpt:contains":
+                tests.append(Test(*self.values_of([fact]), span=fact.span))
+                continue
             parts = {
                 negated: graph.every(fact.object, f"cps:{name}") for negated, name in enumerate(("anyOf", "noneOf"))
             }

@@ -75,7 +75,7 @@ class TurtleWriter:
         return self.variables(dict.fromkeys(self.value_name(variable, value) for value in values))
 
     def descriptions(self) -> Iterator[tuple[str, Properties]]:
-        yield ":the.theory", self.head()
+        yield self.individual(vocabulary.HEAD), self.head()
         for variable in self.theory.variables:
             yield self.individual(variable.name), self.variable(variable)
             for value in self.values[variable.name].values():

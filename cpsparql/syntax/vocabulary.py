@@ -15,6 +15,7 @@ LITE = "http://sisinflab.poliba.it/semanticweb/lod/ontologies/cpt_light.owl#"
 FULL = "http://sisinflab.poliba.it/semanticweb/lod/ontologies/cpt_full.owl#"
 OWN = "urn:cpsparql:terms#"
 INDIVIDUALS = "urn:cpsparql:theory#"
+HEAD = "the.theory"  # the individual that stands for the whole
 FORMAT_VERSION = 1
 
 _NAMESPACES = {LITE: "cpt:", FULL: "cpt:", OWN: "cps:"}
