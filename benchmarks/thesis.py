@@ -88,6 +88,9 @@ def measure(films: Catalogue) -> Iterator[Figure]:
 
 
 def run() -> Iterator[Figure]:
-    with TemporaryDirectory() as folder, servers.virtuoso(Path(folder)) as server:
-        with cpsparql.connect(server.url, graphs=[server.load(FILMS)]) as films:
-            yield from measure(films)
+    with (
+        TemporaryDirectory() as folder,
+        servers.virtuoso(Path(folder)) as server,
+        cpsparql.connect(server.url, graphs=[server.load(FILMS)]) as films,
+    ):
+        yield from measure(films)

@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from cpsparql.ranking.census import integers, take_census
 from cpsparql.ranking.labels import BATCH
 from cpsparql.ranking.lists import Lists
 from cpsparql.ranking.local import Scored, rank_locally
@@ -15,12 +16,15 @@ from cpsparql.ranking.request import Request
 from cpsparql.sources.source import PLAN, Source, UnansweredError
 from cpsparql.sources.table import decode, sendable
 from cpsparql.sparql.algebra import Bind, Descending, Select, call
-from cpsparql.sparql.compiler import SCORE, Compiler
+from cpsparql.sparql.census import Census
+from cpsparql.sparql.compiler import Compiler
 from cpsparql.sparql.engines import Engine
 from cpsparql.sparql.matching import Matcher
+from cpsparql.sparql.ordered import Stepped
 from cpsparql.sparql.printer import print_query
+from cpsparql.sparql.scores import SCORE, Scores
 from cpsparql.theory.diagnostics import LimitError
-from cpsparql.theory.model import Value
+from cpsparql.theory.model import ITEM, Value
 
 _SORTED_ROWS = 10_000  # Virtuoso sorts no more for one answer.
 
@@ -30,12 +34,28 @@ def rank(request: Request, lists: Lists) -> Ranked:
     if engine := lists.source.engine:
         try:
             if not (reason := _obstacle(request) or _inexact_ties(request, lists.source, engine)):
-                return _RemoteRanking(request, lists.source, engine).ranked()
+                return _remote(request, lists.source, engine).ranked()
         except (LimitError, UnansweredError) as error:
             reason = error.diagnostic.reason
         plan = f"fetch the values, and rank here, because {reason}"
     PLAN.info("# Plan: %s", plan)
     return rank_locally(request, lists, plan)
+
+
+def _remote(request: Request, source: Source, engine: Engine) -> _RemoteRanking:
+    """The compiled query if it is safe and scores each item once. Otherwise a census, if the theory allows one."""
+    core, plan = request.core, f"send one query, compiled for {engine.name}"
+    try:
+        compiler = Compiler(core, engine)
+        reason = "one query would try several outcomes for each item" if compiler.outcome.trials else None
+    except LimitError as error:
+        reason = error.diagnostic.reason
+    if reason and not any(domain.orders for domain in core.domains):
+        census = Census(core, engine)
+        if take_census(census, source, request.offset + (request.limit or 0)):
+            plan = f"count the items of each profile, score those here, and ask for the best, because {reason}"
+            return _RemoteRanking(request, source, census, plan)
+    return _RemoteRanking(request, source, Compiler(core, engine) if reason else compiler, plan)
 
 
 def _obstacle(request: Request) -> str | None:
@@ -61,9 +81,8 @@ def _inexact_ties(request: Request, source: Source, engine: Engine) -> str | Non
 
 
 class _RemoteRanking:
-    def __init__(self, request: Request, source: Source, engine: Engine) -> None:
-        self.request, self.source, self.compiler = request, source, Compiler(request.core, engine)
-        self.plan = f"send one query, compiled for {engine.name}"
+    def __init__(self, request: Request, source: Source, compiler: Scores, plan: str) -> None:
+        self.request, self.source, self.compiler, self.plan = request, source, compiler, plan
         self.described: list[Scored] = []
 
     def ranked(self) -> Ranked:
@@ -71,12 +90,11 @@ class _RemoteRanking:
         PLAN.info("# Plan: %s", self.plan)
         query = self.compiler.ranking(request.limit, request.offset)
         table = self.source.run(print_query(query, request.core.theory.prefixes))
-        columns = dict(zip(table.variables, table.columns, strict=True))
-        items, claimed = columns.get("item", []), columns.get("score", [])
+        items = table.column(ITEM)
         if not all(map(sendable, items)):
             raise LimitError("no query can name some of the top items")
         scores, values = self._describe(items)
-        if [decode(cell).value.removesuffix(".0") if cell else "" for cell in claimed] != list(map(str, scores)):
+        if integers(table.column(SCORE.name)) != scores:
             raise UnansweredError("the endpoint's scores do not follow from its own data")
         if len(set(items)) < len(table) or any(a < b for a, b in pairwise(scores)):
             raise UnansweredError("the endpoint's rows are out of order")
@@ -124,7 +142,7 @@ class _RemoteRanking:
             table = self.source.run(print_query(query, self.request.core.theory.prefixes))
         except UnansweredError:
             return rank_locally(self.request, Lists(self.source), self.plan).summary()
-        ends = list(accumulate(int(decode(cell).value) for cell in table.columns[table.variables.index(size.name)]))
+        ends = list(accumulate(integers(table.column(size.name))))
         if not ends or ends[-1] < end:
             raise UnansweredError("the endpoint's data changed while it was ranked")
         places = np.searchsorted(ends, np.arange(self.request.offset, end), "right")
@@ -138,8 +156,11 @@ class _RemoteRanking:
         probes: list[tuple[tuple[int, Value | None], Select]] = []
         for variable, value in doubtful:
             domain = core.domains[variable]
-            stepped = self.compiler.outcome.stepped.get(variable)
-            for match in [stepped.match] if stepped else matcher.observations(domain)[domain.values.index(value)]:
+            if value is None:
+                matches = [Stepped(domain, matcher).match]
+            else:
+                matches = matcher.observations(domain)[domain.values.index(value)]
+            for match in matches:
                 probes.append(
                     (
                         (variable, value),

@@ -21,6 +21,7 @@ from cpsparql.theory.terms import Iri
 PAGE = 10_000  # Virtuoso sorts no more for one answer.
 _BATCH_CHARACTERS = 60_000
 _BATCH_QUERIES = 40
+_PROBE_SIDE = 24
 _COUNT, _PART = Var("cpsparql_rows"), Var("cpsparql_part")
 
 
@@ -37,8 +38,11 @@ class Endpoint(Source):
 
     @cached_property
     def engine(self) -> Engine:
-        probe = Select([_PART], [Values([_PART], [[1]])])
-        return engine_of_server(ask(self.client, print_query(probe), self.parameters).server)
+        """The probe also shows that some hundred rows come whole, which saves counting most later answers."""
+        factors = [Values([variable], [[n] for n in range(_PROBE_SIDE)]) for variable in (_PART, _COUNT)]
+        answer = ask(self.client, print_query(Select([_PART], factors)), self.parameters)
+        self._sent = max(self._sent, len(answer.table))
+        return engine_of_server(answer.server)
 
     def _fetch(self, query: str, limit: int | None, counting: str) -> tuple[Table, int]:
         """The rows that came, and how many there are. Some servers cut an answer without a word."""

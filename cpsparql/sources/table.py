@@ -60,5 +60,9 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
+    def column(self, variable: str) -> list[str]:
+        """Unbound in every row if there is no such column."""
+        return self.columns[self.variables.index(variable)] if variable in self.variables else [""] * len(self)
+
     def rows(self) -> Iterable[tuple[str, ...]]:
         return zip(*self.columns, strict=True)

@@ -110,6 +110,15 @@ def cast(datatype: str, argument: Expression) -> Call:
     return Call(Iri(XSD + datatype), (argument,))
 
 
+def piecewise(number: Var, pieces: Sequence[tuple[int, Expression]]) -> Expression:
+    """A balanced search. Each piece has the first number that is past it; the last has no end."""
+    if len(pieces) == 1:
+        return pieces[0][1]
+    half = len(pieces) // 2
+    before = call("<", number, pieces[half - 1][0])
+    return call("IF", before, piecewise(number, pieces[:half]), piecewise(number, pieces[half:]))
+
+
 def any_of(branches: Sequence[Sequence[Element]]) -> list[Element]:
     return list(branches[0]) if len(branches) == 1 else [Union(branches)]
 

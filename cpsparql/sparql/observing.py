@@ -53,6 +53,12 @@ class Observer:
         """Whether one of the matches holds for the item."""
         if self._inline and not any(match.dependent for match in matches):
             return self.arithmetic.named(Exists(any_of([match.elements for match in matches])), name)
+        word, position = self.bit(source, matches)
+        here, above = (self._shifted(word, position + n) for n in (0, 1))
+        return self.arithmetic.named(self.arithmetic.make("-", here, self.arithmetic.multiply(2, above)), name)
+
+    def bit(self, source: Path | Pattern, matches: Sequence[Match]) -> tuple[Var, int]:
+        """The word, and the place in it, of a bit that is set if one of the matches holds."""
         position = self._used % _WORD_BITS
         if not position:
             self._bits.append(self.matcher.scope.fresh("bit"))
@@ -60,8 +66,7 @@ class Observer:
         self._used += 1
         for match in matches:
             self._branch(source, match, [Bind(2**position, self._bits[-1])])
-        here, above = (self._shifted(self.words[-1], position + n) for n in (0, 1))
-        return self.arithmetic.named(self.arithmetic.make("-", here, self.arithmetic.multiply(2, above)), name)
+        return self.words[-1], position
 
     def _shifted(self, word: Var, places: int) -> Expression:
         quotient = cast("integer", call("FLOOR", call("/", word, 2**places))) if places else word

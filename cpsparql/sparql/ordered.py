@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from cpsparql.sparql.algebra import Bind, Expression, Select, call, cast
+from cpsparql.sparql.algebra import Bind, Expression, Select, call, cast, piecewise
 from cpsparql.sparql.matching import Matcher
 from cpsparql.theory.core import Domain
 from cpsparql.theory.diagnostics import InputError
@@ -47,11 +47,4 @@ class Stepped:
             scaled = self.index if abs(slope) == 1 else call("*", abs(slope), self.index)
             pieces.append((end, call("+" if slope > 0 else "-", base, scaled) if slope else base))
             start = end
-        return cast("integer", self._search([(0, table[0]), *pieces, (0, table[-1])]))
-
-    def _search(self, pieces: Sequence[tuple[int, Expression]]) -> Expression:
-        if len(pieces) == 1:
-            return pieces[0][1]
-        half = len(pieces) // 2
-        before = call("<", self.index, pieces[half - 1][0])
-        return call("IF", before, self._search(pieces[:half]), self._search(pieces[half:]))
+        return cast("integer", piecewise(self.index, [(0, table[0]), *pieces, (0, table[-1])]))

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from cpsparql.sparql.algebra import Bind, Descending, Element, Expression, Scope, Select, Values
 from cpsparql.sparql.arithmetic import Arithmetic, Program
-from cpsparql.sparql.compiler import SCORE
 from cpsparql.sparql.engines import Engine
 from cpsparql.sparql.outcomes import Outcome, Pick
+from cpsparql.sparql.scores import SCORE
 from cpsparql.syntax.vocabulary import OWN
 from cpsparql.theory import limits
 from cpsparql.theory.accept import Accepted

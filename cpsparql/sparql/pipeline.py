@@ -9,12 +9,13 @@ import pyoxigraph
 
 from cpsparql import resources
 from cpsparql.sparql.algebra import Bind, Element, Expression, Group, Scope, Select, Triple, call, cast
-from cpsparql.sparql.compiler import SCORE, Compiler
+from cpsparql.sparql.compiler import Compiler
 from cpsparql.sparql.engines import Engine
 from cpsparql.sparql.federation import Federation
 from cpsparql.sparql.ordering import EveryOutcome
 from cpsparql.sparql.outcomes import Outcome
 from cpsparql.sparql.printer import print_query
+from cpsparql.sparql.scores import SCORE
 from cpsparql.sparql.updates import Drop, Insert, Load, Update, print_update
 from cpsparql.syntax.full_writer import digest, scoring_digest, value_names, write_full
 from cpsparql.syntax.queries import read_query

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from cpsparql.sparql.algebra import Bind, Call, Element, Expression, Group, Select, call
+from cpsparql.sparql.algebra import Bind, Call, Element, Expression, Group, Select, call, cast
 from cpsparql.sparql.arithmetic import Arithmetic, Program
 from cpsparql.sparql.deciding import Contexts
 from cpsparql.sparql.matching import Matcher
@@ -18,7 +18,6 @@ from cpsparql.theory.bitsets import bits
 from cpsparql.theory.core import order_of
 from cpsparql.theory.model import Order
 from cpsparql.theory.patterns import Var
-from cpsparql.theory.terms import XSD, Iri
 
 _Column = tuple[int, Order | None]  # a variable's value, or how many values that beats under an order
 
@@ -46,7 +45,10 @@ class Skyline:
         self, rows: Sequence[Element], groups: Sequence[Var], profile: Var, values: Sequence[Expression]
     ) -> Select:
         fresh = self.matcher.scope.fresh
-        columns: dict[_Column, Expression] = {(n, None): v for n, v in zip(self._outcome.flags, values, strict=True)}
+        # rdflib's arithmetic gives decimals, and its IN takes none for an integer.
+        columns: dict[_Column, Expression] = {
+            (n, None): cast("integer", value) for n, value in zip(self._outcome.flags, values, strict=True)
+        }
         where: list[Element] = [Group(rows)]
         for variable in self._outcome.stepped:
             where.append(self._steps(variable, columns))
@@ -86,7 +88,8 @@ class _Dominance:
         self.core, self.arithmetic, self.a, self.b = core, arithmetic, a, b
 
     def _flag(self, operator: str, *operands: Expression) -> Call:
-        return self.arithmetic.make(Iri(XSD + "integer"), self.arithmetic.make(operator, *operands))
+        """Not by a cast, which rdflib cannot do on a boolean."""
+        return self.arithmetic.make("IF", self.arithmetic.make(operator, *operands), 1, 0)
 
     def _among(self, value: Var, values: int) -> Expression:
         numbers = list(bits(values))
