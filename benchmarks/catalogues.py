@@ -9,7 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+import cpsparql
 from benchmarks.figures import WORK
+from cpsparql.catalogue import Catalogue
 
 EX = "http://example.org/"
 _VALUES = 200  # of each property, drawn by Zipf's law
@@ -27,6 +29,23 @@ class Schema:
 
 
 GENERATED = Schema(f"?item a <{EX}Item>", {f"<{EX}p{p}>": [f"<{EX}v{p}_{v}>" for v in range(8)] for p in range(8)})
+
+
+def film_schema(films: Catalogue) -> Schema:
+    """Genre, country, language, director, cast, source, series and place of filming."""
+    wdt = "http://www.wikidata.org/prop/direct/"
+    query = "SELECT ?v {{ ?item {} ?v }} GROUP BY ?v ORDER BY DESC(COUNT(*)) ?v LIMIT 8"
+    properties = (f"<{wdt}P{number}>" for number in (136, 495, 364, 57, 161, 144, 179, 915))
+    return Schema(f"?item <{wdt}P345> ?id", {p: films.run(query.format(p)).columns[0] for p in properties})
+
+
+def stored(data: Path) -> Path:
+    """A store on disk with the file's triples."""
+    folder = WORK / f"store-{data.name.partition('.')[0]}"
+    if not folder.exists():
+        cpsparql.load_store(data, folder.with_suffix(".part"))
+        folder.with_suffix(".part").rename(folder)
+    return folder
 
 
 def written(name: str, lines: Callable[[], Iterable[str]]) -> Path:

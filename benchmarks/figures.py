@@ -12,6 +12,7 @@ from statistics import median
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared" / "data"
+FILMS = SHARED / "wikidata_films" / "graph.nt.gz"
 WORK = ROOT / "build" / "benchmarks"  # generated data, kept between runs
 CPSPARQL = str(Path(sys.executable).with_name("cpsparql"))
 

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 import cpsparql
 from benchmarks.figures import SHARED, Figure, seconds
-from cpsparql.ranking.catalogue import Catalogue
+from cpsparql.catalogue import Catalogue
 from tests import servers
 
 FILMS = SHARED / "wikidata_films" / "graph.nt.gz"

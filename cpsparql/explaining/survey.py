@@ -17,7 +17,7 @@ from cpsparql.sparql.printer import print_query
 from cpsparql.syntax.loading import tidy, with_where
 from cpsparql.syntax.prefs_writer import write_prefs
 from cpsparql.theory.diagnostics import InputError
-from cpsparql.theory.model import Theory
+from cpsparql.theory.model import Theory, value_key
 from cpsparql.theory.patterns import Var
 from cpsparql.theory.terms import PREFIXES, Blank, Iri
 
@@ -40,7 +40,8 @@ class Survey:
     def _counts(self, keys: Sequence[Var], where: Sequence[Element], limit: int | None) -> list[tuple[list[str], int]]:
         """The commonest combinations of the keys, with the number of items that have each."""
         columns: list[Var | Bind] = [*keys, Bind(Call("COUNT", (self.item,), distinct=True), self.count)]
-        order: list[Var | Descending] = [Descending(self.count), *keys] if keys else []
+        # By text, because Oxigraph can abort when it sorts literals of mixed types.
+        order: list[Call | Descending] = [Descending(self.count), *(call("STR", key) for key in keys)] if keys else []
         table = self.source.run(print_query(Select(columns, where, group_by=keys, order_by=order, limit=limit)))
         named = dict(zip(table.variables, table.columns, strict=True))
         rows = zip(*(named.get(each.name, []) for each in (*keys, self.count)), strict=True)
@@ -106,12 +107,12 @@ class Survey:
         labels = labels_of(self.source, [*entities.values(), *values])
 
         def common(counts: list[tuple[list[str], int]]) -> tuple[Common, ...]:
-            terms = ((decode(cell), labels[cell], count) for (cell,), count in counts if sendable(cell))
-            return tuple(
-                Common(term, label, count)
-                for term, label, count in terms
-                if not isinstance(term, Blank) and (isinstance(term, Iri) or len(term.value) <= _LONGEST)
-            )
+            listable: dict[object, Common] = {}  # A chain names a number once, however the data spells it.
+            for (cell,), count in counts:
+                term = decode(cell)
+                if sendable(cell) and not isinstance(term, Blank) and (cell[0] == "<" or len(term.value) <= _LONGEST):
+                    listable.setdefault(value_key(term), Common(term, labels[cell], count))
+            return tuple(listable.values())
 
         return tuple(
             Suggestion(Iri(cell[1:-1]), labels[entities[cell]], items, common(counts))

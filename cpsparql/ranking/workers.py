@@ -38,14 +38,15 @@ def workers(tasks: int, jobs: int | None, scheduler: str | None) -> Iterator[Wor
     if not scheduler and (jobs == 1 or (jobs is None and tasks < 2 * _PER_WORKER)):
         yield Workers(1)
         return
-    from joblib import Parallel, cpu_count
+    from joblib import Parallel, cpu_count, parallel_config
 
     with ExitStack() as stack:
         if scheduler:
             count, backend = stack.enter_context(_cluster(scheduler)), "dask"
         else:
             count, backend = min(jobs or min(cpu_count(), tasks // _PER_WORKER), max(tasks, 1)), "loky"
-        yield Workers(count, stack.enter_context(Parallel(n_jobs=-1 if scheduler else count, backend=backend)))
+        stack.enter_context(parallel_config(backend, n_jobs=-1 if scheduler else count))
+        yield Workers(count, stack.enter_context(Parallel()))
 
 
 @contextmanager

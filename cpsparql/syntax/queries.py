@@ -62,7 +62,7 @@ def outline(whole: Span) -> Outline:
 
 @dataclass(frozen=True)
 class UserQuery:
-    pattern: Pattern  # the query as a subquery, without its LIMIT and OFFSET
+    pattern: Pattern  # the query as a subquery, without its ORDER BY, LIMIT and OFFSET
     span: Span
     limit: int | None
     offset: int
@@ -82,6 +82,10 @@ def read_query(whole: Span, prefixes: Mapping[str, str]) -> UserQuery:
         raise InputError("FROM would not apply to the preferences", whole.at(*dataset.span()), hint=hint)
     numbers = {keyword: parts.number(keyword) for keyword in ("LIMIT", "OFFSET")}
     dropped = {t.start() for word, n in numbers.items() if n for t in (n, parts.clause(word)) if t}
-    pattern = pattern_of([token for token in scan(parts.body, known) if token.span.start not in dropped], parts.body)
+    placed = [token for token in scan(parts.body, known) if token.span.start not in dropped]
+    pattern = pattern_of(placed, parts.body)
+    if order := parts.clause("ORDER"):  # It has been checked, and no engine need sort by it.
+        end = values.start() if (values := parts.clause("VALUES")) else whole.end
+        pattern = pattern_of([token for token in placed if not order.start() <= token.span.start < end], parts.body)
     limit, offset = (int(number[0]) if number else None for number in numbers.values())
-    return UserQuery(pattern, parts.body, limit, offset or 0, bool(parts.clause("ORDER")))
+    return UserQuery(pattern, parts.body, limit, offset or 0, bool(order))

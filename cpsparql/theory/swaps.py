@@ -65,6 +65,12 @@ def _swaps(space: Space, outcome: Outcome, target: Outcome) -> Iterator[Swap]:
     differing = mask_of(n for n, value in enumerate(outcome) if value != target[n])
     unsettled = _unsettled(space, differing)
     variables = [n for n in reversed(space.core.parents_first) if unsettled >> n & 1]
+    for variable in variables:
+        # Nothing that still matters depends on this variable, so settling it now spoils no chain.
+        last = not space.ever_below[variable] & unsettled
+        if last and space.local(variable, outcome).beats[outcome[variable]] >> target[variable] & 1:
+            yield Swap(variable, _with(outcome, variable, target[variable]), None)
+            return
     for direct in (True, False):
         for variable in variables:
             rules, beats = space.local(variable, outcome)
