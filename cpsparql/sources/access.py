@@ -34,7 +34,7 @@ def is_url(name: object) -> bool:
 
 def open_endpoint(target: str | Any, access: Access) -> Endpoint:
     from cpsparql.sources.endpoint import Endpoint  # Only an endpoint pays for importing httpx.
-    from cpsparql.sources.web import Client, Credentials
+    from cpsparql.sources.web import Client, Credentials, is_text
 
     parameters: dict[str, Sequence[str]] = {}
     credentials, timeout = Credentials(), TIMEOUT
@@ -53,6 +53,8 @@ def open_endpoint(target: str | Any, access: Access) -> Endpoint:
         parameters = {"default-graph-uri": graphs}
     else:
         url = target
+    if not all(map(is_text, access.graphs)):
+        raise InputError("the name of a graph is not UTF-8 text")
     if access.graphs:
         parameters["default-graph-uri"] = list(access.graphs)
     if access.auth and access.token:

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from pyoxigraph import NamedNode
 
 from cpsparql.sources.access import PRESETS, is_url
+from cpsparql.sources.secrets import private_parameters
 from cpsparql.theory.diagnostics import InputError, near_miss
 from cpsparql.theory.terms import Iri
-
-_SECRET = re.compile("(?i)key|token|secret|pass|pwd|auth|sig|credential")
 
 
 def public_address(url: str, what: str) -> Iri:
     """No message quotes the address, as a faulty one may hold a password anywhere."""
     try:
         parts = urlsplit(url)
-        private = "@" in parts.netloc or any(_SECRET.search(name) for name, _ in parse_qsl(parts.query))
+        private = "@" in parts.netloc or bool(private_parameters(parts.query))
         valid = private or bool(is_url(url) and parts.hostname and parts.port != 0 and NamedNode(url))
     except ValueError:
         valid = False

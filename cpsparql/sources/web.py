@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import logging
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,7 @@ from typing import Any
 
 import httpx
 
+from cpsparql.sources.secrets import Secrets, private_parameters
 from cpsparql.sources.source import PLAN, UnansweredError
 from cpsparql.theory.diagnostics import InputError, SourceError
 from cpsparql.version import VERSION
@@ -22,6 +24,7 @@ FIRST_PAUSE = 0.25  # seconds; it doubles
 LONGEST_PAUSE = 120
 _PASSING = {408, 429, 502, 503}
 _REDIRECTS = 5
+_HTTP_LOG = logging.getLogger("httpx")  # It names each address in full.
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Client:
     def __init__(self, url: str, credentials: Credentials, timeout: float, contact: str | None = None) -> None:
         try:
             parsed = httpx.URL(url)
-        except httpx.InvalidURL:
+        except (httpx.InvalidURL, UnicodeError):
             parsed = httpx.URL()
         if parsed.scheme not in ("http", "https") or not parsed.host or (parsed.port or 0) > 65535:
             raise InputError("the address is not a valid http(s) URL", hint="percent-encode a password in it")
@@ -59,14 +62,18 @@ class Client:
         if credentials.token:
             self._private["Authorization"] = f"Bearer {credentials.token}"
         agent = f"cpsparql/{VERSION} (preference queries{f'; {contact}' if contact else ''}) httpx/{httpx.__version__}"
-        if not all(re.fullmatch("[ -~]*", value) for value in (agent, *self._private.values())):
+        if not all(re.fullmatch("([ -~]*[!-~])?", value) for value in (agent, *self._private.values())):
             raise InputError("a token, a contact or a header has a character that HTTP cannot carry")
+        if not is_text(f"{user}{password}"):
+            raise InputError("the user's name or the password is not UTF-8 text")
         kind = httpx.DigestAuth if credentials.digest else httpx.BasicAuth
         self._auth = kind(user, password) if user and not credentials.token else None
         basic = base64.b64encode(f"{user}:{password}".encode()).decode() if user else ""
-        keys = [v for k, v in parsed.params.multi_items() if re.search("(?i)key|token|secret|pass|auth", k)]
-        secrets = {basic, password, credentials.token or "", *credentials.headers.values(), *keys} - {""}
-        self._secrets = sorted(secrets, key=len, reverse=True)
+        keys = private_parameters(parsed.query.decode())
+        self._secrets = Secrets([basic, password, credentials.token or "", *credentials.headers.values(), *keys])
+        self.scrubbed = self._secrets.hidden
+        if keys:
+            _HTTP_LOG.addFilter(self._secrets)
         self._home = self.url
         self._http = httpx.Client(headers={"User-Agent": agent}, timeout=timeout)
 
@@ -76,12 +83,7 @@ class Client:
 
     def close(self) -> None:
         self._http.close()
-
-    def scrubbed(self, text: str) -> str:
-        """A server may echo what it was sent."""
-        for secret in self._secrets:
-            text = text.replace(secret, "***")
-        return text
+        _HTTP_LOG.removeFilter(self._secrets)
 
     def excerpt(self, reply: Reply) -> str:
         text = self.scrubbed(reply.body[:100_000].decode("utf-8", "replace"))
@@ -94,6 +96,8 @@ class Client:
         for attempt in range(RETRIES + 1):
             try:
                 return self._follow(accept, form, largest)
+            except (httpx.InvalidURL, ValueError):
+                raise SourceError(f"{self.name} redirects to an invalid address") from None
             except _PassingFault as fault:
                 cause, kind = self.scrubbed(fault.cause), UnansweredError if fault.broken else SourceError
                 pause = FIRST_PAUSE * 2**attempt if fault.pause is None else fault.pause
@@ -111,10 +115,7 @@ class Client:
                 raise _PassingFault(f"answered {status_text(reply)}", _pause(reply.headers.get("retry-after")))
             if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
                 return reply
-            try:
-                target = self.url.join(reply.headers["location"]).copy_with(username=None, password=None)
-            except httpx.InvalidURL:
-                raise SourceError(f"{self.name} redirects to an invalid address") from None
+            target = self.url.join(reply.headers["location"]).copy_with(username=None, password=None)
             # A query says what a person likes, so it goes to no host but the one that they named.
             if form is not None and not self._is_home(target):
                 place = self.scrubbed(str(target.copy_with(query=None)))
@@ -152,9 +153,18 @@ class Client:
             if re.search("(?i)reset|timed out|temporary", str(error)):
                 raise _PassingFault(f"cannot be reached ({error})") from None
             raise SourceError(f"cannot reach {self.name}: {self.scrubbed(str(error))}") from None
+        except httpx.DecodingError:
+            raise _PassingFault("sent an answer that cannot be unpacked", broken=True) from None
         except httpx.HTTPError as error:
+            if isinstance(error.__context__, httpx.InvalidURL):  # httpx reads a redirect that it does not follow.
+                raise error.__context__ from None
             cause = "cut its answer short" if body else "dropped the connection"
             raise _PassingFault(f"{cause} ({error or type(error).__name__})", broken=True) from None
+
+
+def is_text(text: str) -> bool:
+    """A command line can hold bytes that are not."""
+    return not re.search("[\ud800-\udfff]", text)
 
 
 def status_text(reply: Reply) -> str:
@@ -167,6 +177,6 @@ def _pause(header: str | None) -> float | None:
         return float(header) if header else None
     try:
         moment = parsedate_to_datetime(header)
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
     return max(0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cpsparql.sparql.algebra import Bind, Comment, Element, Filter, Group, Select, Union, call
-from cpsparql.sparql.compiler import SCORE, Compiler
+from cpsparql.sparql.compiler import Compiler
 from cpsparql.sparql.forwarding import forwardable
+from cpsparql.sparql.scores import SCORE
 from cpsparql.theory.patterns import Var
 from cpsparql.theory.terms import Iri
 
