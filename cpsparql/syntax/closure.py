@@ -49,7 +49,10 @@ def _importance_pairs(store: Store) -> int:
     lower: dict[object, object] = {quad.subject: quad.object for quad in _facts(store, "hasLessImportantVariable")}
     edges = _facts(store, "conditionallyMoreImportantThan")
     onward: Counter[object] = Counter(quad.subject for quad in edges)
-    return sum(onward[lower[quad.object]] for quad in edges)
+    # A pair costs about as much as its conditions are long.
+    lengths: Counter[object] = Counter(quad.subject for quad in _facts(store, "contains"))
+    length: dict[object, int] = {quad.subject: lengths[quad.object] for quad in _facts(store, "hasCondition")}
+    return sum(onward[lower[quad.object]] * 2 * length[quad.object] for quad in edges)
 
 
 def _statement_pairs(store: Store) -> int:
