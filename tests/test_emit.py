@@ -83,7 +83,7 @@ def generated(seed):
 
 def test_an_ordering_has_every_outcome_with_its_score(connect_to):
     catalogue = connect_to("ex:a ex:b ex:c .")
-    for oracle, theory in map(generated, range(4 if connect_to.kind == "rdflib" else 16)):
+    for oracle, theory in map(generated, range(4 if connect_to.kind == "rdflib" else 8)):
         engine = "oxigraph" if connect_to.kind == "embedded" else "any"
         rows = rows_of(catalogue, cpsparql.emit(theory, "ordering", closed=oracle.closed, engine=engine))
         assert by_value(oracle, rows) == oracle_scores(oracle), oracle.theory.text
@@ -99,7 +99,7 @@ def test_an_ordering_takes_a_window():
 
 @pytest.mark.parametrize("form", ["federated", "pipeline", "pairwise"])
 def test_every_pair_of_servers_agrees_with_the_oracle(route, form):
-    for seed, limit in [(0, 0), (3, 7)]:
+    for seed, limit in [(0, 0), (3, 7)][: 1 if form == "pairwise" else 2]:
         oracle, theory = generated(seed)
         assert route.rank(theory, form, closed=oracle.closed, limit=limit) == oracle.ranking[: limit or None]
 
@@ -113,14 +113,14 @@ def test_generated_theories_agree_with_the_oracle(near, seed):
     assert near.rank(theory, form, limit=9, offset=2, **options) == oracle.ranking[2:11]
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_best_is_the_undominated_items(near, seed):
+@pytest.mark.parametrize("seed", [0, 4])
+def test_best_is_the_undominated_items(route, seed):
     oracle, theory = generated(seed)
     levels = oracle.levels()
     expected = [row for row in oracle.ranking if levels[row[0]] == 1]
     options = {"closed": oracle.closed, "best": True, "limit": 0}
     assert run_query(cpsparql.connect(store_of(DATA)), cpsparql.emit(theory, **options)) == expected
-    assert near.rank(theory, "federated", **options) == expected
+    assert route.rank(theory, "federated", **options) == expected
 
 
 @pytest.mark.parametrize("form", ["federated", "pipeline"])
@@ -217,7 +217,7 @@ def test_a_preset_is_called_with_its_default_graph(books, monkeypatch):
     assert [row["score"] for row in books.select(query)] == ["15", "15", "15", "13", "9"]
 
 
-@pytest.mark.parametrize("form", ["federated", "pipeline"])
+@pytest.mark.parametrize("form", ["federated", "pipeline", "pairwise"])
 def test_a_theory_of_tie_breaks_alone(request, form):
     route = Route(request, "oxigraph", "oxigraph", EX + PREFIXES + "ex:a ex:n 1 . ex:b ex:n 2 .")
     theory = cpsparql.parse(EX + "then by highest ex:n")

@@ -84,3 +84,24 @@ def test_the_example_in_turtle_is_the_example_in_prefs():
         return sorted(cpsparql.emit(theory, "prefs").splitlines())
 
     assert reading(cpsparql.load(EXAMPLES / "giorgio.ttl")) == reading(GIORGIO)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("cpl:irrespectiveOf :genre", "cpl:irrespectivOf :genre", "did you mean `cpl:irrespectiveOf`"),
+        ("cpl:over :british", "cpl:over :britsh", "did you mean `:british`"),
+        ("cpl:over :british", "cpl:over :crime", "values of both `country` and `genre`"),
+        ("; cpl:over :british", "", "has no `over`"),
+        ("cpl:value true", "cpl:value 7", "end in Yes or No"),
+        ("cpl:contains :french", "cpl:contains :french ; cpl:bound true", "has no effect"),
+        ("cpl:value dbr:France", "cpl:value wd:Q142", "declare it: @prefix wd:"),
+        ("?item a dbo:Book ;", "?item a dbo:Book }", "in `where`"),
+    ],
+)
+def test_a_fault_in_turtle_is_named_with_its_line(right, wrong, message):
+    text = (EXAMPLES / "giorgio.ttl").read_text()
+    line = text[: text.index(right)].count("\n") + 1
+    with pytest.raises(cpsparql.InputError, match=re.escape(message)) as caught:
+        cpsparql.parse(text.replace(right, wrong, 1), "ttl", "t.ttl")
+    assert f"t.ttl:{line}:" in str(caught.value)
