@@ -6,6 +6,7 @@ import random
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from statistics import median
 
 import cpsparql
@@ -39,8 +40,18 @@ def _refusal(text: str) -> None:
 def run() -> Iterator[Figure]:
     _compiling(case(0).prefs, "any")
     yield Figure("10 statements, median of 50", median(_compiling(case(n).prefs, "any") for n in range(50)), under=0.01)
-    slowest = max(_compiling(tangled(n, 30, 60), "oxigraph") for n in range(20))
-    yield Figure("30 variables and 60 statements, slowest of 20", slowest, under=1)
+    refused: list[int] = []
+
+    def attempt(seed: int) -> None:
+        try:
+            _compiling(tangled(seed, 30, 60), "oxigraph")
+        except cpsparql.LimitError:
+            refused.append(seed)
+
+    slowest = max(seconds(partial(attempt, seed)) for seed in range(20))
+    yield Figure(
+        f"30 variables, 60 statements, slowest of 20 ({len(refused)} too large for one query)", slowest, under=1
+    )
     command = process(CPSPARQL, "compile", ROOT / "examples" / "giorgio.prefs")
     ours, peer = medians(command, process(sys.executable, "-c", "import click, lark, networkx"), repeats=15)
     yield Figure("`cpsparql compile`, beside importing click, lark and networkx", ours, peer, 1 / 1.5)

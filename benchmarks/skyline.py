@@ -37,7 +37,8 @@ def _figure(name: str, points: np.ndarray, speedup: int) -> Figure:
     def peer() -> int:
         return int(paretoset(points, distinct=False).sum())
 
-    assert (front := ours()) == peer()
+    front = ours()
+    assert front == peer()
     return Figure(f"{name.capitalize()}, {front:,} best", *medians(ours, peer, repeats=3), speedup)
 
 
