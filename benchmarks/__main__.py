@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import compileall
 import pkgutil
 import sys
 from importlib import import_module
 
 import benchmarks
-from benchmarks.figures import HEADER
+from benchmarks.figures import HEADER, ROOT
 
 
 def main(wanted: list[str]) -> None:
+    compileall.compile_dir(ROOT / "cpsparql", quiet=1)  # as an installer does, and has done for the peers
     names = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if module.name != "__main__"]
     modules = {name: module for name in names if hasattr(module := import_module(f"benchmarks.{name}"), "run")}
     if unknown := set(wanted) - set(modules):

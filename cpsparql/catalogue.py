@@ -16,7 +16,7 @@ from cpsparql.sources.source import Source
 from cpsparql.sources.table import Table
 from cpsparql.sparql.paging import window
 from cpsparql.syntax.loading import with_where
-from cpsparql.syntax.queries import outline
+from cpsparql.syntax.queries import check_depth, outline
 from cpsparql.syntax.reading import show_reading
 from cpsparql.theory import limits
 from cpsparql.theory.accept import accept
@@ -63,7 +63,7 @@ class Catalogue:
 
     def run(self, query: str) -> Table:
         """The whole answer to a SELECT query, as it is written."""
-        outline(Span.whole("the query", query))
+        check_depth(outline(Span.whole("the query", query)).body)
         with self.reading(volatile=True):
             return self.source.run(query)
 

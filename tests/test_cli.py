@@ -7,6 +7,7 @@ import sys
 
 import pyoxigraph
 import pytest
+import rdflib
 
 from tests.support import EX, EXAMPLES, cli
 
@@ -34,7 +35,7 @@ def test_compile_pipes_into_query():
 
 @pytest.mark.parametrize("form", ["csv", "tsv", "json", "xml", "table"])
 def test_the_w3c_formats_are_exact(tmp_path, form):
-    """Oxigraph's own parsers read each term back. A table lets no text act on the terminal."""
+    """Other libraries read each term back. A table lets no text act on the terminal."""
     texts = AWKWARD[:-1] if form == "xml" else AWKWARD
     terms = [pyoxigraph.Literal(text) for text in texts] + [
         pyoxigraph.Literal("é", language="fr"),
@@ -54,12 +55,13 @@ def test_the_w3c_formats_are_exact(tmp_path, form):
         rows = list(csv.DictReader(io.StringIO(content.decode(), newline="")))
         assert sorted(row["item"] for row in rows) == sorted(term.value for term in terms)
         assert content.startswith(b"item,score,v\r\n")
+    elif form == "xml":  # Oxigraph's reader of this format trims white space.
+        rows = rdflib.query.Result.parse(io.BytesIO(content), format="xml")
+        assert {(str(row.item), getattr(row.item, "language", None)) for row in rows} == {
+            (term.value, getattr(term, "language", None)) for term in terms
+        }
     else:
-        rows = list(
-            pyoxigraph.parse_query_results(
-                content, pyoxigraph.QueryResultsFormat.from_extension(form.replace("xml", "srx"))
-            )
-        )
+        rows = list(pyoxigraph.parse_query_results(content, pyoxigraph.QueryResultsFormat.from_extension(form)))
         assert {row["item"] for row in rows} == set(terms)
         assert [row["score"] for row in rows[:2]] == [pyoxigraph.Literal(1), pyoxigraph.Literal(0)]
 

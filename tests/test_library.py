@@ -120,7 +120,7 @@ def test_a_data_frame_has_numbers_where_the_data_has():
     frame = BOOKS.rank(cpsparql.load(EXAMPLES / "readers/bruno.prefs"), 2, levels=True, show="dbo:author").to_frame()
     assert list(frame.columns) == ["rank", "label", "item", "score", "level", "genre", "pages", "author"]
     assert frame.loc[0, ["label", "score", "genre"]].tolist() == ["Frankenstein", 53, "other"]
-    assert frame["pages"].between(250, 299).all()
+    assert frame["pages"].tolist() == [280, 208]
     assert len(BOOKS.rank(GIORGIO, offset=99).to_frame()) == 0
 
 

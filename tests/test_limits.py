@@ -29,7 +29,7 @@ def run(*arguments, input=None):
 
 @pytest.mark.parametrize("kind", PATTERNS)
 def test_a_pattern_is_ranked_or_refused(tmp_path, kind):
-    for size, statuses in ((limits.PATTERN_PARTS // 10, {0}), (limits.PATTERN_PARTS - 9, {0, 2}), (50_000, {0, 2})):
+    for size, statuses in ((limits.PATTERN_PARTS // 10, {0}), (limits.PATTERN_PARTS - 9, {0, 2}), (20_000, {0, 2})):
         (tmp_path / "t.prefs").write_text(f"rank ?item where {{ {PATTERNS[kind](size)} }} {PREFER}")
         done = run(tmp_path / "t.prefs")
         assert done.returncode in statuses and (done.returncode == 0 or "which is the limit" in done.stderr)

@@ -56,7 +56,7 @@ def test_a_slash_is_an_operator_only_before_another_step():
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\r"),
         lambda text: text.replace("prefer", "PREFER").replace("given", "Given").replace("yes", "YES"),
-        lambda text: text.replace(" > ", "\n>\t").replace(" = ", "\u00a0=\u00a0"),
+        lambda text: text.replace(" > d", "\n>\td").replace(" = ", "\u00a0=\u00a0"),
         lambda text: "@prefix my: <http://dbpedia.org/resource/> .\n" + text.replace("dbr:", "my:"),
     ],
 )

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
-from cpsparql.ranking.labels import LABELS, plain_name
+from cpsparql.ranking.labels import BATCH, LABELS, plain_name
 from cpsparql.ranking.result import spelled
 from cpsparql.sources.source import Source
 from cpsparql.sources.table import decode, encode, sendable
@@ -31,8 +32,13 @@ class Namer:
         return spelled(cell, self.spelling)
 
     def _items(self, *elements: Element) -> list[str]:
-        query = Select([self.matcher.item], [*elements[:1], *self.matcher.requirements, *elements[1:]], distinct=True)
-        return sorted(self.source.select(query).columns[0])
+        return sorted(self.source.select(Select([self.matcher.item], elements, distinct=True)).columns[0])
+
+    def _among(self, cells: Sequence[str]) -> list[str]:
+        """Those that meet the requirements. Asked apart from the labels, since engines plan that join badly."""
+        named = len(cells) <= BATCH and all(map(sendable, cells))
+        only = [Values([self.matcher.item], [[decode(cell)] for cell in cells])] if named else []
+        return sorted(set(cells) & set(self._items(*only, *self.matcher.requirements))) if cells else []
 
     def _written(self, name: str) -> Term | None:
         """The term, if the name is spelled as one."""
@@ -45,7 +51,7 @@ class Namer:
         """The cell of the one item that has this name."""
         name = tidy(name, "the item").strip()
         term = self._written(name)
-        if term and sendable(encode(term)) and self._items(Values([self.matcher.item], [[term]])):
+        if term and self._among([encode(term)]):
             return encode(term)
         if isinstance(term, Iri) and (name.startswith(("<", "http:", "https:")) or not self._labelled(name)):
             raise self._absent(term, name)
@@ -62,16 +68,20 @@ class Namer:
     def _labelled(self, name: str) -> list[str]:
         """By the store's index, which knows only exact labels."""
         texts = Literal(name), Literal.tagged(name, "en")
-        return self._items(Union([[Triple(self.matcher.item, p, text)] for p in LABELS for text in texts]))
+        return self._among(self._items(Union([[Triple(self.matcher.item, p, t)] for p in LABELS for t in texts])))
 
     def _like(self, name: str) -> list[str]:
         """By a scan: a label in any language and case, then a literal item's text or the end of an IRI."""
         item, folded = self.matcher.item, call("LCASE", name)
         labels = Union([[Triple(item, predicate, self._label)] for predicate in LABELS])
-        if found := self._items(labels, Filter(call("=", call("LCASE", call("STR", self._label)), folded))):
+        alike = Filter(call("=", call("LCASE", call("STR", self._label)), folded))
+        # An endpoint may hold far more labels than items.
+        if found := self._among(self._items(*(self.matcher.requirements * self.source.remote), labels, alike)):
             return found
         spaced = call("REPLACE", call("LCASE", call("STR", item)), "_", " ")
-        ends = self._items(Filter(call("STRENDS", spaced, call("LCASE", name.replace("_", " ")))))
+        ends = self._items(
+            *self.matcher.requirements, Filter(call("STRENDS", spaced, call("LCASE", name.replace("_", " "))))
+        )
         exact = [cell for cell in ends if cell[0] != "<" and cell[0] != "_" and self.spell(cell) == name]
         names = {name.lower(), name.lower().replace("_", " ")}
         return exact or [cell for cell in ends if plain_name(decode(cell)).lower() in names]

@@ -8,11 +8,24 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from cpsparql.explaining.suggestions import Common, Suggestion, Suggestions
-from cpsparql.ranking.labels import LABELS, labels_of
+from cpsparql.ranking.labels import BATCH, LABELS, labels_of
 from cpsparql.sources.source import Source
 from cpsparql.sources.table import decode, sendable, sort_key
-from cpsparql.sparql.algebra import Bind, Call, Descending, Element, Filter, Group, Select, Triple, Union, call, chained
+from cpsparql.sparql.algebra import (
+    Bind,
+    Call,
+    Descending,
+    Element,
+    Filter,
+    Select,
+    Triple,
+    Union,
+    Values,
+    call,
+    chained,
+)
 from cpsparql.sparql.matching import Matcher
+from cpsparql.sparql.paging import ALL_ROWS
 from cpsparql.sparql.printer import print_query
 from cpsparql.syntax.loading import tidy, with_where
 from cpsparql.syntax.prefs_writer import write_prefs
@@ -73,28 +86,28 @@ class Survey:
             "||", (call("&&", *(call("CONTAINS", part, each) for part in (own, name))) for each in spellings)
         )
         short = call("&&", call("CONTAINS", own, folded), call("<=", call("STRLEN", own), _LONGEST))
-        titled = call("IN", self.property, *LABELS)
         test = call(
-            "||",
-            call("&&", call("isIRI", self.value), named),
-            call("&&", call("isLiteral", self.value), short, call("!", titled)),
+            "||", call("&&", call("isIRI", self.value), named), call("&&", call("isLiteral", self.value), short)
         )
+        held = Triple(self.item, self.property, self.value)
+        # Each distinct value is read as text once, and not once for each item. The limit keeps the filter outside.
+        values = Select([self.value], [*self.requirements, held], distinct=True, limit=ALL_ROWS)
         labels = Union([[Triple(self.value, predicate, self.label)] for predicate in LABELS])
         has_text = Filter(call("CONTAINS", call("LCASE", call("STR", self.label)), folded))
-        held = Triple(self.item, self.property, self.value)
-        searches: list[list[Element]] = [
-            [Select([self.value], [labels, has_text], distinct=True), held],
-            [Group([held, Filter(test)])],
+        labelled: list[Element] = [values, labels, has_text] if self.source.remote else [labels, has_text]
+        matching = Select([self.value], [Union([[values, Filter(test)], labelled])], distinct=True)
+        cells = self.source.select(matching).columns[0]
+        terms = [
+            [decode(cell)]
+            for cell in cells[: BATCH + 1]
+            if sendable(cell) and (cell[0] == "<" or not self.source.remote)
         ]
-        rows = {
-            (cells[0], cells[1]): count
-            for search in searches
-            for cells, count in self._counts(
-                [self.property, self.value], [*search, *self.requirements], limit and limit + 1
-            )
-        }
+        chosen = Values([self.value], terms) if len(terms) == len(cells) <= BATCH else matching
+        untitled = Filter(call("!", call("IN", self.property, *LABELS)))
+        where = [chosen, held, *self.requirements, untitled]
+        rows = self._counts([self.property, self.value], where, limit and limit + 1) if cells else []
         found: dict[str, list[tuple[list[str], int]]] = defaultdict(list)
-        for (cell, value), count in sorted(rows.items(), key=lambda row: (-row[1], row[0]))[:limit]:
+        for (cell, value), count in rows[:limit]:
             found[cell].append(([value], count))
         suggestions = self._labelled({cell: (values[0][1], values) for cell, values in found.items()})
         kept = tuple(suggestion for suggestion in suggestions if suggestion.values)

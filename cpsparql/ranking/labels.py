@@ -22,20 +22,18 @@ LABELS = (
     Iri(PREFIXES["dct"] + "title"),
 )
 BATCH = 500  # rows of one VALUES clause; Virtuoso refuses some thousands
+_ASKED_BY_NAME = 20_000  # terms, past which a store at hand gives all its values sooner
+_PLAIN = re.compile(r'"([^"\\\s][^"\\]*)"')  # a text without escapes
 _TERM, _VALUE = Var("term"), Var("value")
 
 
 def values_of(source: Source, cells: Iterable[str], path: Path) -> dict[str, list[str]]:
     """For each of the cells that has any, its values along the path, in order."""
-    wanted = {cell for cell in cells if cell[:1] in ("<", "_")}
-    named = sorted(filter(sendable, wanted))
-    triple: Element = Triple(_TERM, path, _VALUE)
-    wheres = [
-        [Values([_TERM], [[decode(cell)] for cell in named[start : start + BATCH]]), triple]
-        for start in range(0, len(named), BATCH)
-    ]
-    if not source.remote and (len(named) < len(wanted) or len(wheres) > 40):
-        wheres = [[triple]]
+    wanted, triple = {cell for cell in cells if cell[:1] in ("<", "_")}, Triple(_TERM, path, _VALUE)
+    wheres: list[list[Element]] = [[triple]]
+    if source.remote or (len(wanted) <= _ASKED_BY_NAME and all(map(sendable, wanted))):
+        named = [[decode(cell)] for cell in sorted(filter(sendable, wanted))]
+        wheres = [[Values([_TERM], named[start : start + BATCH]), triple] for start in range(0, len(named), BATCH)]
     found: dict[str, set[str]] = defaultdict(set)
     for table in source.select_each([Select([_TERM, _VALUE], where, distinct=source.remote) for where in wheres]):
         for term, value in table.rows():
@@ -62,6 +60,8 @@ def labels_of(source: Source, cells: Sequence[str]) -> dict[str, str]:
     labels = {"": ""}
     for predicate in LABELS:
         for cell, values in values_of(source, set(cells) - set(labels), predicate).items():
-            if texts := [term for term in map(decode, values) if isinstance(term, Literal) and term.value.strip()]:
+            if len(values) == 1 and (plain := _PLAIN.match(values[0])):
+                labels[cell] = plain[1]
+            elif texts := [term for term in map(decode, values) if isinstance(term, Literal) and term.value.strip()]:
                 labels[cell] = min(texts, key=preference).value
     return {cell: labels[cell] if cell in labels else plain_name(decode(cell)) for cell in cells}

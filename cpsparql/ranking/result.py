@@ -257,6 +257,8 @@ class Ranking(Sequence[Row]):
 
 
 def spelled(cell: str, spelling: Spelling) -> str:
+    if cell[:2] == "<h":
+        return spelling.name(cell[1:-1])
     return cell if isinstance(term := decode(cell), Blank) else spelling.value(term)
 
 

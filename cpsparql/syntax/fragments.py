@@ -33,7 +33,7 @@ TOKEN = re.compile(
     re.DOTALL,
 )
 _CLOSERS = {"{": "}", "(": ")", "[": "]"}
-_PARTS = frozenset({"{", "(", "[", ".", ";", ",", "+", "-", "*", "/", "|", "&&", "||", "!", "^"})
+PARTS = frozenset({"{", "(", "[", ".", ";", ",", "+", "-", "*", "/", "|", "&&", "||", "!", "^"})
 _KEYWORDS = (
     "a OPTIONAL FILTER BIND VALUES UNION MINUS GRAPH SERVICE SELECT DISTINCT WHERE EXISTS NOT IN AS UNDEF "
     "REGEX BOUND CONTAINS STRSTARTS STRENDS STRLEN LANG LANGMATCHES DATATYPE STR YEAR LCASE UCASE COUNT "
@@ -100,7 +100,7 @@ def _name_hint(span: Span) -> str:
 
 def _check_brackets(solid: Sequence[Placed]) -> None:
     opened: list[Placed] = []
-    parts, table_depth = 0, None
+    parts, joins, table_depth = 0, 0, None
     for placed in solid:
         word = placed.word
         if word in _CLOSERS:
@@ -112,8 +112,10 @@ def _check_brackets(solid: Sequence[Placed]) -> None:
             table_depth = len(opened) if word == "VALUES" else None
         # Engines recurse on operators, but not on the rows of VALUES or the members of a list.
         listed = table_depth is not None or (word == "," and opened and opened[-1].word == "(")
-        parts += not listed and (word in _PARTS or word[:1] in ("+", "-"))
+        parts += not listed and (word in PARTS or word[:1] in ("+", "-"))
+        joins += not listed and word in ("{", "[", ".", ";", ",")
         limits.require(parts, limits.PATTERN_PARTS, "triples and operators in a pattern", placed.span)
+        limits.require(joins, limits.PATTERN_JOINS, "triples and groups in a pattern", placed.span)
     if opened:
         raise InputError(f"this `{opened[-1].word}` is never closed", opened[-1].span)
 

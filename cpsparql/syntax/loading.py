@@ -9,7 +9,6 @@ from pathlib import Path
 from cpsparql.syntax.fragments import read_pattern
 from cpsparql.syntax.prefs_reader import read_prefs
 from cpsparql.syntax.rdf_terms import FORMATS
-from cpsparql.syntax.turtle_reader import read_rdf
 from cpsparql.theory import limits
 from cpsparql.theory.diagnostics import InputError, Span, did_you_mean
 from cpsparql.theory.model import Theory
@@ -25,6 +24,8 @@ def parse(text: str, format: str = "prefs", name: str = "<theory>") -> Theory:
         return read_prefs(text, name)
     if format not in FORMATS:
         raise InputError(f"unknown format `{format}`", hint=did_you_mean(format, ["prefs", *FORMATS]))
+    from cpsparql.syntax.turtle_reader import read_rdf
+
     return read_rdf(text, name, FORMATS[format])
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from cpsparql.syntax.fragments import TOKEN, pattern_of, scan
+from cpsparql.syntax.fragments import PARTS, TOKEN, pattern_of, scan
 from cpsparql.syntax.prefixes import resolve
 from cpsparql.theory import limits
 from cpsparql.theory.diagnostics import InputError, Span
@@ -58,6 +58,21 @@ def outline(whole: Span) -> Outline:
     if not outer:
         raise InputError(f"there is no SELECT query in {whole.name}")
     return Outline(prologue, whole.at(outer[0].start(), whole.end), outer)
+
+
+def check_depth(query: Span) -> None:
+    """An engine nests the parts of one group, each in the next. Oxigraph's stack overflows on some thousands."""
+    levels, table = [[0, 0]], False  # for each open bracket: its parts, and the depth of its deepest one
+    for token in TOKEN.finditer(query.text, query.start):
+        text = token[0]
+        table = text.upper() == "VALUES" or (table and text != "}")
+        levels[-1][0] += not table and text != "," and (text in PARTS or text[0] in "+-")
+        if text in ("{", "(", "["):
+            levels.append([0, 0])
+        elif text in ("}", ")", "]") and len(levels) > 1:
+            depth = sum(levels.pop())
+            levels[-1][1] = max(levels[-1][1], depth)
+        limits.require(sum(levels[-1]), limits.QUERY_DEPTH, "parts that follow or hold one another in a query")
 
 
 @dataclass(frozen=True)

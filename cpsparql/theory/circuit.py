@@ -137,6 +137,7 @@ class _Builder:
         self.silent = union(1 << variable for variable, rules in enumerate(core.rules_on) if not rules)
         self.places: dict[Node, int] = {Product(()): ONE}
         self.known: dict[tuple[int, _Edges], int] = {}
+        self.steps = 0
 
     def place(self, node: Node) -> int:
         return self.places.setdefault(node, len(self.places))
@@ -152,12 +153,10 @@ class _Builder:
         )
         key = variables, edges
         if key not in self.known:
-            limits.require(
-                len(self.known),
-                limits.CIRCUIT_NODES,
-                "nodes in the circuit of the score",
-                hint="use fewer conditional `irrespective of`, or fix their order with `priority`",
-            )
+            self.steps += variables.bit_count() + len(edges)
+            hint = "use fewer conditional `irrespective of`, or fix their order with `priority`"
+            limits.require(len(self.known), limits.CIRCUIT_NODES, "nodes in the circuit of the score", hint=hint)
+            limits.require(self.steps, limits.CIRCUIT_STEPS, "steps to build the circuit of the score", hint=hint)
             self.known[key] = self.expand(variables, edges)
         return self.known[key]
 

@@ -12,7 +12,7 @@ _QUOTED_WIDTH = 160
 
 def printable(text: str) -> str:
     """One line of text that a terminal shows and does not obey."""
-    return _CONTROL.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
+    return text if text.isprintable() else _CONTROL.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
 
 
 def listing(words: Sequence[str], conjunction: str = "and") -> str:

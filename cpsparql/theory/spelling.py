@@ -18,7 +18,10 @@ class Spelling(Names):
     def value(self, value: Value) -> str:
         if isinstance(value, str):
             return value
-        return self.iri(value.value, _VALUE_LOCAL) if isinstance(value, Iri) else self.term(value)
+        return self.name(value.value) if isinstance(value, Iri) else self.term(value)
+
+    def name(self, iri: str) -> str:
+        return self.iri(iri, _VALUE_LOCAL)
 
     def values(self, values: Iterable[Value]) -> str:
         spelled = [self.value(value) for value in values]

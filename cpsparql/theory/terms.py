@@ -112,10 +112,11 @@ class Names:
 
     def __init__(self, prefixes: Iterable[tuple[str, str]] = ()) -> None:
         self._prefixes = sorted(prefixes, key=lambda pair: -len(pair[1]))
+        self._namespaces = tuple(namespace for _, namespace in self._prefixes)
         self.used: dict[str, str] = {}
 
     def iri(self, iri: str, local: re.Pattern[str] = _PORTABLE_LOCAL) -> str:
-        for prefix, namespace in self._prefixes:
+        for prefix, namespace in self._prefixes if iri.startswith(self._namespaces) else ():
             if iri.startswith(namespace) and local.fullmatch(iri, len(namespace)):
                 self.used[prefix] = namespace
                 return f"{prefix}:{iri[len(namespace) :]}"
