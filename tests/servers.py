@@ -96,7 +96,7 @@ class Virtuoso:
         name = f"data{next(_GRAPHS)}"
         graph = graph or f"urn:test:{name}"
         (self.folder / f"{name}.ttl").write_bytes(content(data))
-        faults = "select count(*) from DB.DBA.load_list where ll_error is not null;"
+        faults = f"select count(*) from DB.DBA.load_list where ll_error is not null and ll_graph = '{graph}';"
         assert "\n0" in self.sql(f"ld_dir('.', '{name}.ttl', '{graph}'); rdf_loader_run(); {faults}")
         return graph
 

@@ -129,6 +129,24 @@ def test_numbers_and_dates_share_one_line_and_the_rest_come_last(catalogue):
     by_ties = cpsparql.parse(f"{EX} then by highest ex:p")
     assert names(pairs(catalogue.rank(by_ties, None))) == names(ranking)
     assert names(pairs(catalogue.rank(by_ties, 100))) == names(ranking)
-    no_floats = "?item ex:p ?v FILTER(?item != ex:tenthFloat)"  # a known deviation of the query on Virtuoso
-    compiled = run_query(catalogue, cpsparql.to_sparql(by_ties, None, where=no_floats))
-    assert names(compiled) == [name for name in names(ranking) if name != "tenthFloat"]
+    assert names(run_query(catalogue, cpsparql.to_sparql(by_ties, None))) == names(ranking)
+
+
+def test_a_float_ties_with_the_decimal_that_it_spells(connect_to):
+    numbers = [
+        "-7.3",
+        "0.0000012",
+        "0.00012345",
+        "0.1",
+        "7.3",
+        "10.000001",
+        "99.99",
+        "1234.567",
+        "999999.94",
+        "16777216",
+    ]
+    data = "\n".join(
+        f'ex:n{k}a ex:p {n} . ex:n{k}b ex:p "{n}"^^xsd:float . ex:n{k}c ex:p {n} .' for k, n in enumerate(numbers)
+    )
+    query = cpsparql.to_sparql(cpsparql.parse(f"{EX} then by lowest ex:p"), None)
+    assert names(run_query(connect_to(data), query)) == [f"n{k}{end}" for k in range(len(numbers)) for end in "abc"]

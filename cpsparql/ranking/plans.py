@@ -43,11 +43,13 @@ def rank(request: Request, lists: Lists) -> Ranked:
 
 
 def _remote(request: Request, source: Source, engine: Engine) -> _RemoteRanking:
-    """The compiled query if it is safe and scores each item once. Otherwise a census, if the theory allows one."""
-    core, plan = request.core, f"send one query, compiled for {engine.name}"
+    """The compiled query if it is light, or else a census. Only one of a single stage is ever sent."""
+    core, compiler = request.core, None
     try:
         compiler = Compiler(core, engine)
-        reason = "one query would try several outcomes for each item" if compiler.outcome.trials else None
+        reason = "one query would try several outcomes for each item" if compiler.outcome.trials else ""
+        if compiler.staged:
+            compiler, reason = None, f"the score is too much arithmetic for one SELECT on {engine.name}"
     except LimitError as error:
         reason = error.diagnostic.reason
     if reason and not any(domain.orders for domain in core.domains):
@@ -55,7 +57,9 @@ def _remote(request: Request, source: Source, engine: Engine) -> _RemoteRanking:
         if take_census(census, source, request.offset + (request.limit or 0)):
             plan = f"count the items of each profile, score those here, and ask for the best, because {reason}"
             return _RemoteRanking(request, source, census, plan)
-    return _RemoteRanking(request, source, Compiler(core, engine) if reason else compiler, plan)
+    if not compiler:
+        raise LimitError(reason)
+    return _RemoteRanking(request, source, compiler, f"send one query, compiled for {engine.name}")
 
 
 def _obstacle(request: Request) -> str | None:

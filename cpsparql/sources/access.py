@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cpsparql.sources.endpoint import Endpoint
 
 TIMEOUT = 130.0  # a little over DBpedia's own limit, so that its answer says what happened
+_GRAPH = "default-graph-uri"
 PRESETS = {
     "dbpedia": ("https://dbpedia.org/sparql", ("http://dbpedia.org",)),
     "wikidata": ("https://query.wikidata.org/sparql", ()),
@@ -50,13 +51,13 @@ def open_endpoint(target: str | Any, access: Access) -> Endpoint:
     elif target.lower() in PRESETS:
         url, graphs = PRESETS[target.lower()]
         url = os.environ.get(f"CPSPARQL_{target.upper()}_URL", url)
-        parameters = {"default-graph-uri": graphs}
+        parameters = {_GRAPH: graphs}
     else:
         url = target
     if not all(map(is_text, access.graphs)):
         raise InputError("the name of a graph is not UTF-8 text")
     if access.graphs:
-        parameters["default-graph-uri"] = list(access.graphs)
+        parameters[_GRAPH] = list(access.graphs)
     if access.auth and access.token:
         raise InputError("give a user and a password, or a token, but not both")
     if access.auth or access.token:
@@ -64,4 +65,7 @@ def open_endpoint(target: str | Any, access: Access) -> Endpoint:
         credentials = replace(credentials, user=user, password=password, token=access.token)
     if access.timeout is not None and not 0 < access.timeout < 1e6:
         raise InputError("the time limit is a number of seconds above 0")
-    return Endpoint(Client(url, credentials, access.timeout or timeout, access.contact), parameters)
+    client = Client(url, credentials, access.timeout or timeout, access.contact)
+    if parameters.get(_GRAPH) and (named := client.url.params.get_list(_GRAPH)):  # Oxigraph refuses them in two places.
+        client.url, parameters[_GRAPH] = client.url.copy_remove_param(_GRAPH), [*named, *parameters[_GRAPH]]
+    return Endpoint(client, parameters)

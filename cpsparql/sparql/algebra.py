@@ -110,7 +110,7 @@ def cast(datatype: str, argument: Expression) -> Call:
     return Call(Iri(XSD + datatype), (argument,))
 
 
-def piecewise(number: Var, pieces: Sequence[tuple[int, Expression]]) -> Expression:
+def piecewise(number: Expression, pieces: Sequence[tuple[float, Expression]]) -> Expression:
     """A balanced search. Each piece has the first number that is past it; the last has no end."""
     if len(pieces) == 1:
         return pieces[0][1]

@@ -138,6 +138,10 @@ class Program:
         stage.reads.update(leaf for leaf in leaves if isinstance(leaf, Var))
         stage.binds.append(bind)
 
+    @property
+    def staged(self) -> bool:
+        return len(self._stages) > 1
+
     def after(self, elements: Sequence[Element], kept: Sequence[Var], comment: str) -> list[Element]:
         """The elements, and then the BINDs. The kept variables and the results are in scope afterwards."""
         where = [*elements, Comment(comment)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from cpsparql.sparql.algebra import Bind, Comment, Element, Expression, Filter, Select, call
+from cpsparql.sparql.algebra import Bind, Comment, Element, Expression, Filter, Group, Select, call, chained
 from cpsparql.sparql.arithmetic import Program
 from cpsparql.sparql.engines import PORTABLE, Engine
 from cpsparql.sparql.outcomes import BestOutcome
@@ -20,6 +20,7 @@ class Compiler(Scores):
     def __init__(self, core: Accepted, engine: Engine = PORTABLE, best: bool = False) -> None:
         super().__init__(core, engine, inline=not best)
         self.outcome = BestOutcome(core, self.matcher, self.observer, every=best)
+        self.staged = False  # whether the arithmetic is too much for one SELECT
         self.observe_ties()
         self.scored = self._undominated() if best else self._all()
 
@@ -27,26 +28,40 @@ class Compiler(Scores):
         """What an item's best outcome has most of."""
         return self.arithmetic.named(self.outcome.score(), "dominated")
 
+    def _holds(self, flag: Expression) -> Expression:
+        return flag if self.arithmetic.engine.branches else call(">", flag, 0)
+
+    def _tried(self, items: Select) -> list[Element]:
+        """Each item with each combination of its own undecided values."""
+        trials = self.outcome.trials
+        program = Program(self.arithmetic, self.matcher.scope, [flag for _, takes in trials for flag in takes])
+        columns = dict.fromkeys(v for v in (*items.variables, *program.results) if isinstance(v, Var))
+        rows = Select(list(columns), program.after([items], items.variables, "The undecided values that the item has"))
+        where: list[Element] = [self.arithmetic.engine.fenced(rows)]
+        takes = iter(program.results)
+        for values, _ in trials:
+            fits = (call("&&", self._holds(tried), self._holds(next(takes))) for tried in values.variables)
+            # In a plain join, Virtuoso would read all the items again for each combination of rows.
+            where.append(Group([values, Filter(chained("||", fits))], "OPTIONAL"))
+        return where
+
     def _rows(self, wanted: Sequence[Expression]) -> tuple[list[Element], list[Expression]]:
         """A row for each outcome that is tried for an item; and its score, then the wanted, as the row has them."""
-        outcome, kept = self.outcome, [*self.matcher.keys, *self.tie_keys]
+        outcome, engine, kept = self.outcome, self.arithmetic.engine, [*self.matcher.keys, *self.tie_keys]
+        query = self.observer.query()
+        items = self._tried(query) if outcome.trials else [engine.fenced(query) if wanted else query]
         program = Program(self.arithmetic, self.matcher.scope, [*wanted, *outcome.conditions, self.maximand()])
         results, (*conditions, score) = program.results[: len(wanted)], program.results[len(wanted) :]
-        query = self.observer.query()
-        items: Element = self.arithmetic.engine.fenced(query) if outcome.trials or wanted else query
         comment = "The score: how many outcomes the item's own outcome dominates"
-        where = program.after([items, *outcome.trials], kept, comment)
+        where = program.after(items, kept, comment)
+        self.staged |= program.staged
         is_final = program.results.count(score) == 1 and not outcome.trials and not wanted
         if is_final and isinstance(last := where[-1], Bind) and last.variable == score:
             where[-1], score = Bind(last.expression, SCORE), SCORE
-        branches = self.arithmetic.engine.branches
-        if conditions and not self.arithmetic.engine.plans_subqueries:
+        if conditions and not engine.plans_subqueries:
             columns = dict.fromkeys(v for v in (*kept, score, *results, *conditions) if isinstance(v, Var))
-            where = [self.arithmetic.engine.fenced(Select(list(columns), where))]
-        return where + [Filter(condition if branches else call(">", condition, 0)) for condition in conditions], [
-            score,
-            *results,
-        ]
+            where = [engine.fenced(Select(list(columns), where))]
+        return [*where, *(Filter(self._holds(condition)) for condition in conditions)], [score, *results]
 
     def _all(self) -> Select:
         where, (score,) = self._rows([])

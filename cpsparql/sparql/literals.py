@@ -12,7 +12,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 
-from cpsparql.sparql.algebra import Bind, Expression, call, cast, chained
+from cpsparql.sparql.algebra import Bind, Expression, call, cast, chained, piecewise
 from cpsparql.theory import quantities as q
 from cpsparql.theory.model import Range
 from cpsparql.theory.patterns import Var
@@ -20,6 +20,7 @@ from cpsparql.theory.quantities import Moment, Precision
 from cpsparql.theory.scales import Steps, bound
 from cpsparql.theory.terms import XSD, Iri, Literal
 
+_DECADES = range(-5, 7)  # A float outside these powers of ten may keep its binary value.
 _EPOCH = q.day_number(1970)
 _YEAR_SECONDS = float(q.MEAN_YEAR_DAYS * q.DAY_SECONDS)
 
@@ -47,6 +48,8 @@ class Lexical:
         self.text = call("STR", term)
         self.datatype = call("DATATYPE", term)
         self.binds: list[Bind] = []
+        self.checked: list[Var] = []  # of those, the ones that read the term
+        self.fields: list[Var] = []  # and the numbers that are read from the checked
 
     def _bound(self, name: str, expression: Expression) -> Var:
         self.binds.append(Bind(expression, self._name(name)))
@@ -59,7 +62,12 @@ class Lexical:
         """The text if the term is of this kind and form, and otherwise the empty text."""
         valid = call("&&", call("isLiteral", self.term), call("=", call("LANG", self.term), ""), kind)
         text = call("IF", call("&&", valid, call("REGEX", self.text, form)), self.text, "")
-        return self._bound(name, call("COALESCE", text, ""))
+        self.checked.append(self._bound(name, call("COALESCE", text, "")))
+        return self.checked[-1]
+
+    def _read(self, name: str, digits: Expression) -> Var:
+        self.fields.append(self._bound(name, cast("double", digits)))
+        return self.fields[-1]
 
     def equals(self, literal: Literal) -> Expression:
         amount = q.quantity(literal)
@@ -95,16 +103,17 @@ class Lexical:
     def is_number(self) -> Expression:
         return call("!=", self._digits, "")
 
-    def _as(self, datatype: str) -> Expression:
-        return cast(datatype, call("IF", self.is_number, self._digits, "0"))
+    @property
+    def _numeral(self) -> Expression:
+        return call("IF", self.is_number, self._digits, "0")
 
     @cached_property
     def number(self) -> Var:
-        return self._bound("number", self._as("double"))
+        return self._read("number", self._numeral)
 
     def _number_is(self, operator: str, limit: Decimal) -> Expression:
         if 2**53 <= abs(limit) < 2**63 and limit == int(limit):
-            exactly = call(operator, self._as("decimal"), int(limit))
+            exactly = call(operator, cast("decimal", self._numeral), int(limit))
             return call("IF", call("=", self.number, float(limit)), exactly, call(operator, self.number, float(limit)))
         edge: Expression = _constant(limit)
         if (single := q.single(float(limit))) != float(limit):  # Engines may show an xsd:float's binary digits.
@@ -124,14 +133,16 @@ class Lexical:
     @cached_property
     def year(self) -> Var:
         digits = call("REPLACE", self._date, "^(-?[0-9]+).*$", "$1")
-        return self._bound("year", cast("double", call("IF", self.is_date, digits, "0")))
+        return self._read("year", call("IF", self.is_date, digits, "0"))
 
     def _field(self, name: str, before: str, default: int) -> Var:
         """The number that follows `before` in the date. A year's own month and day do not count."""
         form = f"^{before}([0-9.]+)([-+:TZ].*)?$" if "T" in before else f"^{before}([0-9]+)([-+TZ].*)?$"
         present = call("&&", call("REGEX", self._date, form), call("!", self.typed("gYear")))
         digits = call("IF", present, call("REPLACE", self._date, form, "$1"), str(default))
-        return self._bound(name, cast("double", call("COALESCE", digits, str(default))))
+        if "T" in before:  # Most dates have no time, and this test is far cheaper.
+            digits = call("IF", call("CONTAINS", self._date, "T"), digits, str(default))
+        return self._read(name, call("COALESCE", digits, str(default)))
 
     @cached_property
     def day(self) -> Var:
@@ -166,10 +177,23 @@ class Lexical:
     def is_quantity(self) -> Expression:
         return call("||", self.is_number, self.is_date)
 
-    @property
-    def sort_key(self) -> Expression:
+    def sort_key(self, shortest_floats: bool) -> Expression:
         """As the function `sort_key`."""
-        return call("IF", self.is_date, call("+", 1970, call("/", self.seconds, _YEAR_SECONDS)), self.number)
+        number = self.number if shortest_floats else call("IF", self.typed("float"), self._shortest(), self.number)
+        return call("IF", self.is_date, call("+", 1970, call("/", self.seconds, _YEAR_SECONDS)), number)
+
+    def _shortest(self) -> Expression:
+        """The number with the fewest digits that is the same xsd:float, from an engine that shows its binary value."""
+        number = self.number
+        decades = [(10.0**n, 10.0 ** (6 - n)) for n in _DECADES]
+        scale = self._read("scale", piecewise(call("ABS", number), decades))
+        result: Expression = number
+        for more in 1000, 100, 10, 1:  # Nine digits tell all floats apart, and six are always kept.
+            factor = call("*", scale, more) if more > 1 else scale
+            rounded = call("/", call("FLOOR", call("+", call("*", number, factor), 0.5)), factor)
+            same = call("=", call("STR", cast("float", rounded)), self._digits)  # Virtuoso's `=` on floats is loose.
+            result = call("IF", same, rounded, result)
+        return cast("double", result)
 
     def step(self, steps: Steps) -> Expression:
         """As `Steps.index`, before clamping."""

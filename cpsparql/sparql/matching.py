@@ -12,6 +12,7 @@ from cpsparql.sparql.algebra import (
     Filter,
     Group,
     Scope,
+    Select,
     Triple,
     Values,
     any_of,
@@ -69,10 +70,24 @@ class Matcher:
     def lexical(self) -> Lexical:
         return Lexical(self.value, self._helper)
 
-    def passing(self, source: Path | Pattern, lexical: Lexical, test: Expression, *more: Element) -> Match:
+    def passing(self, source: Path | Pattern, lexical: Lexical, test: Expression) -> Match:
         """The values that pass a test, which `lexical` has made."""
         values = self.values(source)
-        return Match((values.elements[0], *lexical.binds, Filter(test), *more), values.dependent)
+        return Match((values.elements[0], *lexical.binds, Filter(test)), values.dependent)
+
+    def measured(self, source: Path | Pattern, lexical: Lexical, test: Expression, measure: Bind) -> Select:
+        """The keys of each item, with the measure of each of its values that pass the test.
+
+        Virtuoso would unfold each BIND into every use of it, and so read one date dozens of times. DISTINCT stops it.
+        """
+        checks = [bind for bind in lexical.binds if bind.variable in lexical.checked]
+        fields = [bind for bind in lexical.binds if bind.variable in lexical.fields]
+        rest = [bind for bind in lexical.binds if bind not in checks + fields]
+        kept = [*self.keys, self.value, *lexical.checked]
+        rows = Select(kept, [*self.requirements, self.values(source).elements[0], *checks, Filter(test)], distinct=True)
+        if rest:
+            rows, fields = Select([*kept, *lexical.fields], [rows, *fields], distinct=True), []
+        return Select([*self.keys, measure.variable], [rows, *fields, *rest, measure], distinct=True)
 
     def variable(self, name: str) -> Var:
         return Var(self.renamed.get(name, name))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from cpsparql.sparql.algebra import Bind, Expression, Select, call, cast, piecewise
+from cpsparql.sparql.algebra import Bind, Expression, call, cast, piecewise
 from cpsparql.sparql.matching import Matcher
 from cpsparql.theory.core import Domain
 from cpsparql.theory.diagnostics import InputError
@@ -12,7 +12,7 @@ from cpsparql.theory.scales import Scale, Steps, needs_dates
 
 
 class Stepped:
-    """`match` binds `index` to the step of each of an item's values."""
+    """`match` finds an item's usable values, and `rows` binds `index` to the step of each."""
 
     def __init__(self, domain: Domain, matcher: Matcher) -> None:
         variable = domain.variable
@@ -29,9 +29,8 @@ class Stepped:
         lexical = matcher.lexical()
         self.index = matcher.scope.fresh(f"{variable.name}_step")
         usable = lexical.is_date if steps.dated else lexical.is_quantity
-        self.match = matcher.passing(variable.source, lexical, usable, Bind(lexical.step(steps), self.index))
-        # As a subquery, so that Virtuoso does not unfold the step into each use of it.
-        self.rows = Select([*matcher.keys, self.index], [*matcher.requirements, *self.match.elements], distinct=True)
+        self.match = matcher.passing(variable.source, lexical, usable)
+        self.rows = matcher.measured(variable.source, lexical, usable, Bind(lexical.step(steps), self.index))
 
     def lookup(self, by_value: Sequence[int], offset: int = 0) -> Expression:
         """A table over the scale's values, as straight pieces over the steps. Outside them it is level."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 from math import prod
 
-from cpsparql.sparql.algebra import Element, Expression, Values
+from cpsparql.sparql.algebra import Expression, Values
 from cpsparql.sparql.arithmetic import Arithmetic, too_large
 from cpsparql.sparql.deciding import Contexts
 from cpsparql.sparql.matching import ANY_VALUE, Matcher
@@ -159,7 +159,7 @@ class BestOutcome(Outcome):
         """With `every`, all values that no other beats are tried, and not just those that can score best."""
         super().__init__(core, observer.arithmetic)
         self._every = every
-        self.trials: list[Element] = []
+        self.trials: list[tuple[Values, list[Expression]]] = []  # the values to try, and whether the item has each
         self.conditions: list[Expression] = []
         self.flags = {n: Flags(domain, observer) for n, domain in enumerate(core.domains) if not domain.orders}
         self.stepped = {n: Stepped(domain, matcher) for n, domain in enumerate(core.domains) if domain.orders}
@@ -168,12 +168,13 @@ class BestOutcome(Outcome):
             domain = core.domains[variable]
             if variable in self.stepped:
                 self._ordered(variable, observer)
-            elif self._undecided(variable):
+                continue
+            self.conditions.append(self.arithmetic.named(self.flags[variable].takes_any, f"{domain.name}_listed"))
+            if self._undecided(variable):
                 rows *= len(domain.values)
                 self._try_each(variable, matcher)
             else:
                 self.picks[variable] = self.flags[variable].first
-                self.conditions.append(self.arithmetic.named(self.flags[variable].takes_any, f"{domain.name}_listed"))
         if rows > _TRIALS:
             raise too_large(self.arithmetic.engine, f"it would try {rows:,} combinations of values for each item")
         self.conditions = [condition for condition in self.conditions if condition != 1]
@@ -194,10 +195,10 @@ class BestOutcome(Outcome):
         domain = self.core.domains[variable]
         numbers = range(len(domain.values))
         tried = [matcher.scope.fresh(f"try_{value_name(domain, number)}") for number in numbers]
-        self.trials.append(Values(tried, [[int(row == column) for column in numbers] for row in numbers]))
+        values = Values(tried, [[int(row == column) for column in numbers] for row in numbers])
         self.picks[variable] = self.one_hot(tried)
-        possible = self.picks[variable](numbers, self.flags[variable].takes)
-        self.conditions.append(self.arithmetic.named(possible, f"{domain.name}_fits"))
+        named, takes = self.arithmetic.named, self.flags[variable].takes
+        self.trials.append((values, [named(takes(n), f"takes_{value_name(domain, n)}") for n in numbers]))
 
     def _ordered(self, variable: int, observer: Observer) -> None:
         domain, stepped, closed = self.core.domains[variable], self.stepped[variable], self.core.closed

@@ -21,7 +21,7 @@ from cpsparql.sparql.algebra import (
     Values,
 )
 from cpsparql.theory.diagnostics import printable
-from cpsparql.theory.patterns import Pattern, Var, path_text
+from cpsparql.theory.patterns import Path, PathOp, Pattern, Var, path_text
 from cpsparql.theory.terms import Blank, Iri, Literal, Names, quote
 
 _BINDING = {
@@ -48,6 +48,16 @@ def print_query(query: Select, prefixes: Iterable[tuple[str, str]] = (), title: 
         "\n".join([*(line for text in title for line in printer.element(Comment(text))), *printer.prologue(), *body])
         + "\n"
     )
+
+
+def _without_plus(path: Path) -> Path:
+    """`p+` as `p/p*`, because on a cycle Virtuoso's `p+` leaves out the start. Only innermost, lest the path double."""
+    if isinstance(path, Iri):
+        return path
+    operands = tuple(map(_without_plus, path.operands))
+    if path.operator == "+" and operands == path.operands:
+        return PathOp("/", (*operands, PathOp("*", operands)))
+    return PathOp(path.operator, operands)
 
 
 def _indented(lines: Iterable[str]) -> list[str]:
@@ -97,7 +107,7 @@ class Printer:
     def element(self, element: Element) -> list[str]:
         match element:
             case Triple(subject, path, obj):
-                verb = self.expression(path) if isinstance(path, Var) else path_text(path, self.names)
+                verb = self.expression(path) if isinstance(path, Var) else path_text(_without_plus(path), self.names)
                 return [f"{self.expression(subject)} {verb} {self.expression(obj)} ."]
             case Filter(condition):
                 return [f"FILTER({self.expression(condition)})"]

@@ -35,10 +35,10 @@ class Scores:
 
     def _tie_key(self, tie: TieBreak) -> Var:
         """Best when highest."""
-        lexical = self.matcher.lexical()
-        key = lexical.sort_key if tie.highest else call("-", 0, lexical.sort_key)
-        match = self.matcher.passing(tie.path, lexical, lexical.is_quantity)
-        return self.observer.greatest([*self.matcher.requirements, *match.elements], {"then_by": key}, _NO_KEY)[0]
+        lexical, key = self.matcher.lexical(), self.matcher.scope.fresh("sort_key")
+        measure = Bind(lexical.sort_key(self.arithmetic.engine.shortest_floats), key)
+        rows = self.matcher.measured(tie.path, lexical, lexical.is_quantity, measure)
+        return self.observer.greatest([rows], {"then_by": key if tie.highest else call("-", 0, key)}, _NO_KEY)[0]
 
     def ranking(self, limit: int | None, offset: int = 0) -> Select:
         matcher, scored = self.matcher, self.scored
