@@ -79,7 +79,7 @@ class Narrator:
             if rules and variable not in self.space.ordered:
                 beaten = [self.value(variable, (value,) * len(outcome), 0) for value in bits(beats[outcome[variable]])]
                 beaten[6:] = [f"{len(beaten) - 6} more"] * (len(beaten) > 6)
-                line += f", which beats {listing(beaten) or 'no value'}"
+                line += f", which beats {listing(beaten) or 'nothing'}"
             lines += [line, *(f"  {self._cite(rule)}" for rule in rules)]
             lines += ["  no statement applies"] * (not rules)
             lines += [f"  here it outweighs {self._listing(below)}"] * bool(below)
