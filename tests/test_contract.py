@@ -135,6 +135,16 @@ def test_the_compiled_query_for_the_top_of_each_group(catalogue, connect_to):
             assert run_grouped(catalogue, query) == in_groups(oracle, lambda rows: rows[1:4]), seed
 
 
+def test_the_first_of_the_best_of_each_group_is_right_or_refused(catalogue, connect_to):
+    oracle, _ = case(123, declared=True, most=3)
+    theory = grouped(oracle, PER_GROUP)
+    with pytest.raises(cpsparql.LimitError, match="too many subqueries; try `--limit 0`"):
+        cpsparql.to_sparql(theory, 2, best=True)
+    for engine, limit in {"virtuoso": [("any", None)], "rdflib": []}.get(connect_to.kind, [("oxigraph", 2)]):
+        query = cpsparql.to_sparql(theory, limit, closed=oracle.closed, best=True, engine=engine)
+        assert run_grouped(catalogue, query) == in_groups(oracle, lambda rows, k=limit: undominated(oracle, rows)[:k])
+
+
 def test_items_without_a_group_make_up_one(catalogue, connect_to):
     for seed in few(connect_to, [102, 123], [102]):
         oracle, _ = case(seed, declared=True, most=3)

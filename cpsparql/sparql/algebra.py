@@ -123,6 +123,16 @@ def any_of(branches: Sequence[Sequence[Element]]) -> list[Element]:
     return list(branches[0]) if len(branches) == 1 else [Union(branches)]
 
 
+def subqueries(element: Element) -> int:
+    """How many SELECTs of ours the element is or has."""
+    match element:
+        case Select(where=elements) | Group(elements):
+            return isinstance(element, Select) + sum(map(subqueries, elements))
+        case Union(branches):
+            return sum(subqueries(part) for branch in branches for part in branch)
+    return 0
+
+
 class Scope:
     """Hands out variables that no one else uses."""
 

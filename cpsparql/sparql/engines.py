@@ -19,6 +19,8 @@ class Engine:
     # Where an engine substitutes each BIND into its uses: the size that one SELECT may unfold to.
     unfolded_size: int | None = 1_500
     subqueries: int = 6  # SELECTs nested to stop that unfolding
+    # In a query that a limit for each group then joins with itself. Virtuoso plans more for minutes.
+    self_joined_subqueries: int | None = 24
     operations: int = 2_500  # in all the expressions of a query
     binds: int = 180  # in one group, where engines recurse on each
     unions: int = 150  # branches of one UNION
@@ -45,6 +47,7 @@ ENGINES = {
         plans_subqueries=True,
         shortest_floats=True,
         unfolded_size=None,
+        self_joined_subqueries=None,
         operations=100_000,
         stable_blank_nodes=True,
     ),

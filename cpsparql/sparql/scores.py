@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from cpsparql.sparql.algebra import Bind, Descending, Element, Expression, Filter, Select, call, chained
-from cpsparql.sparql.arithmetic import Arithmetic
+from cpsparql.sparql.algebra import Bind, Descending, Element, Expression, Filter, Select, call, chained, subqueries
+from cpsparql.sparql.arithmetic import Arithmetic, too_large
 from cpsparql.sparql.engines import Engine
 from cpsparql.sparql.matching import NO_GROUP, Matcher
 from cpsparql.sparql.observing import Observer
@@ -67,9 +67,12 @@ class Scores:
 
     def _first_of_each_group(self, limit: int | None, offset: int) -> Select:
         """SPARQL has no window functions, so an item's place is the number of rivals that are not behind it."""
+        engine = self.arithmetic.engine
+        if (most := engine.self_joined_subqueries) and subqueries(self.scored) > most:
+            raise too_large(engine, "with a limit for each group it has too many subqueries; try `--limit 0`")
         own = [SCORE, *self.tie_keys, self.matcher.item]
         rival = [self.matcher.scope.fresh(f"rival_{variable.name}") for variable in own]
-        scored = self.arithmetic.engine.fenced(self.scored)
+        scored = engine.fenced(self.scored)
         rivals = Select([*self.matcher.groups, *map(Bind, own, rival)], [scored])
         comparisons: list[_Comparison] = [(">", a, b) for a, b in zip(rival[:-1], own, strict=False)]
         comparisons += [("<", a, b) for a, b in zip(_text(rival[-1]), _text(own[-1]), strict=True)]
