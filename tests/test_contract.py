@@ -140,6 +140,9 @@ def test_the_first_of_the_best_of_each_group_is_right_or_refused(catalogue, conn
     theory = grouped(oracle, PER_GROUP)
     with pytest.raises(cpsparql.LimitError, match="too many subqueries; try `--limit 0`"):
         cpsparql.to_sparql(theory, 2, best=True)
+    if connect_to.kind == "virtuoso":  # It plans that theory for seconds, even without the limit.
+        oracle, _ = case(118, declared=True, most=3)
+        theory = grouped(oracle, PER_GROUP)
     for engine, limit in {"virtuoso": [("any", None)], "rdflib": []}.get(connect_to.kind, [("oxigraph", 2)]):
         query = cpsparql.to_sparql(theory, limit, closed=oracle.closed, best=True, engine=engine)
         assert run_grouped(catalogue, query) == in_groups(oracle, lambda rows, k=limit: undominated(oracle, rows)[:k])

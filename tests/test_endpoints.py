@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -221,6 +222,33 @@ def test_default_graphs_are_merged(server):
     )
     assert ranked(first)[0] == [("a", 0), ("b", 0)]
     assert ranked("urn:test:none") == ([], ["no item meets the requirements"])
+
+
+def test_a_piped_query_may_name_its_own_graph(server):
+    graph = server.load(EX + "".join(f"ex:i{n} ex:p {n} .\n" for n in range(700)))
+    query = f"{EX} SELECT ?item FROM <{graph}> {{ ?item ex:p ?n FILTER(?n >= 50) }} # the end"
+    result = cli("query", "--endpoint", server.url, "--format", "csv", input=query)
+    assert sorted(result.stdout.split()[1:]) == sorted(f"{generate.EX}i{n}" for n in range(50, 700))
+
+
+def test_blank_nodes_are_items_only_where_they_keep_their_labels(server):
+    theory = cpsparql.parse(f"{generate.HEADER} let p = has ex:p prefer p: yes > no")
+    graph = server.load(f"{EX} [] a ex:Item ; ex:p 1 . [] a ex:Item . ex:a a ex:Item ; ex:p 1 .")
+    with proxying(f"{server.url}?default-graph-uri={graph}") as proxy:
+        ranking = cpsparql.connect(proxy.url).rank(theory)
+        assert [(row.item[:2], row.score) for row in ranking] == [("_:", 1), ("ht", 1), ("_:", 0)]
+        proxy.spoil(lambda response: replace(response, headers=response.headers | {"server": "nginx"}))
+        with pytest.raises(cpsparql.SourceError, match="some items are blank nodes"):
+            cpsparql.connect(proxy.url).rank(theory)
+        named = cpsparql.connect(proxy.url).rank(theory, where="?item a ex:Item FILTER(!isBlank(?item))")
+        assert (pairs(named), named.plan) == ([(generate.EX + "a", 1)], f"{ONE_QUERY}, compiled for every engine")
+
+
+@pytest.mark.parametrize("oracle", [DECIDED, UNDECIDED], ids=["decided", "undecided"])
+def test_a_value_that_no_item_has_is_noted_under_each_plan(proxy, oracle):
+    theory = cpsparql.parse(oracle.theory.text.replace("ex:v2", "ex:v22"))
+    notes = cpsparql.connect(proxy.url).rank(theory).notes
+    assert notes == cpsparql.connect(store_of(TURTLE)).rank(theory).notes and len(notes) == 2
 
 
 def test_progress_is_told_of_each_page(virtuoso, graph):
