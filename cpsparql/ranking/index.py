@@ -21,7 +21,7 @@ from cpsparql.ranking.vocabulary import Texts, Vocabulary
 from cpsparql.theory import limits
 from cpsparql.version import VERSION
 
-FORMAT = 1
+FORMAT = 1  # Raise it whenever the arrays under a key change.
 _SCHEMA = (
     # Numbers mean the same within one epoch, in which terms are only ever added.
     "CREATE TABLE IF NOT EXISTS head (state TEXT, epoch TEXT, terms INTEGER, texts BLOB)",

@@ -16,6 +16,7 @@ from cpsparql.ranking.ranked import Ranked, Summary
 from cpsparql.ranking.request import Request
 from cpsparql.ranking.scoring import Scoring
 from cpsparql.ranking.selection import select
+from cpsparql.ranking.sieve import sieve
 from cpsparql.ranking.skyline import Candidates
 from cpsparql.sources.table import encode
 from cpsparql.sparql.matching import Matcher
@@ -31,12 +32,15 @@ def value_cell(value: Value) -> str:
 class Scored:
     """Every item that the reading keeps, with its best outcome. A place is an index into `rows`."""
 
-    def __init__(self, core: Accepted, lists: Lists, only: Sequence[Term] | None = None) -> None:
+    def __init__(self, core: Accepted, lists: Lists, only: Sequence[Term] | None = None, depth: int = 0) -> None:
+        """With a `depth`, items that so many others dominate may be left out."""
         self.core = core
         self.items = Items(lists, Matcher(core.theory), only)
         self.features = read_features(core, self.items)
         count = len(self.items)
-        kept = np.flatnonzero(in_closed_reading(self.features, count)) if core.closed else None
+        kept: Ints | None = np.flatnonzero(in_closed_reading(self.features, count)) if core.closed else None
+        self.groups = self.items.grouping.of if self.items.matcher.groups else None
+        kept = sieve(core, self.features, self.groups, kept, depth) if depth else kept
         self.rows: Ints = np.arange(count) if kept is None else kept
         self.profiles = Profiles(self.features, kept, count)
         self.scoring = Scoring(core, self.profiles)
@@ -64,9 +68,12 @@ class Scored:
     def unmatched(self) -> list[tuple[int, Value | None]]:
         return unmatched(self.features)
 
+    def groups_of(self, places: Ints) -> Ints:
+        return np.zeros(len(places), np.int32) if self.groups is None else self.groups[self.rows[places]]
+
     def candidates(self, places: Ints) -> tuple[Candidates, Ints]:
         """The distinct profiles of each group among the places, and each place's own."""
-        profiles, groups = self.profiles.of[places], self.items.grouping.of[self.rows[places]]
+        profiles, groups = self.profiles.of[places], self.groups_of(places)
         of, first = group([(groups, int(groups.max(initial=0)) + 1), (profiles, len(self.profiles))], len(places))
         return Candidates(self.scoring.expansion, profiles[first], groups[first], self.order[profiles[first]]), of
 
@@ -81,11 +88,12 @@ def read_lists(core: Accepted, lists: Lists) -> None:
 
 
 def rank_locally(request: Request, lists: Lists, plan: str) -> Ranked:
-    scored = Scored(request.core, lists)
+    depth = 1 if request.best else request.offset + request.limit if request.limit else 0
+    scored = Scored(request.core, lists, depth=depth)
     items, places = scored.items, _contending(scored, request)
     rows, order = scored.rows[places], scored.order[scored.profiles.of[places]]
     keys = [-order, *(tie_keys(items, tie)[rows] for tie in request.core.theory.tie_breaks)]
-    groups = items.grouping.of[rows] if items.matcher.groups else None
+    groups = None if scored.groups is None else scored.groups[rows]
     selection = select(keys, groups, lambda some, n: items.text_order(rows[some], n), request.limit, request.offset)
     chosen = places[selection.places]
     summary = Summary(selection.ranks.tolist(), selection.more_ties)
@@ -110,7 +118,7 @@ def _contending(scored: Scored, request: Request) -> Ints:
         candidates, of = scored.candidates(np.arange(len(scored.rows)))
         return np.flatnonzero(candidates.best()[of])
     end = request.offset + (request.limit or len(scored.order))
-    if scored.items.matcher.groups or end >= len(scored.order):
+    if scored.groups is not None or end >= len(scored.order):
         return np.arange(len(scored.rows))
     # Each profile has a row, so the first profiles have enough.
     return np.flatnonzero((scored.order >= np.partition(scored.order, -end)[-end]).take(scored.profiles.of))
@@ -120,7 +128,7 @@ def _levels(scored: Scored, chosen: Ints) -> list[int]:
     """Only rows with a higher score bear on a row's level."""
     if not len(chosen):
         return []
-    order, groups = scored.order[scored.profiles.of], scored.items.grouping.of[scored.rows]
+    order, groups = scored.order[scored.profiles.of], scored.groups_of(np.arange(len(scored.rows)))
     lowest = np.full(int(groups.max()) + 1, order.max())
     np.minimum.at(lowest, groups[chosen], order[chosen])
     places = np.flatnonzero(order >= lowest[groups])

@@ -16,6 +16,8 @@ from cpsparql.sparql.printer import print_query
 from cpsparql.theory.core import Domain
 from cpsparql.theory.model import Order, TieBreak
 
+BANDS = 1 << 14
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -30,6 +32,7 @@ class Measure:
     values: Ints
     places: Ints
     cells: Texts
+    bands: Ints  # for each row, its best value under the first order, on a coarse scale that rises to BANDS
 
     def literals(self, rows: Ints, values: Ints) -> list[str]:
         """The literal that gives each of the rows its value; empty for `other`."""
@@ -45,9 +48,9 @@ def measure(items: Items, domain: Domain) -> Measure:
     source = domain.variable.source
     key = f"measure {domain.variable.grid} {domain.orders} {print_query(items.values_query(source))} {items.key}"
     beats, *arrays = items.lists.keep(key, lambda: _measure(items, domain))
-    sets, starts, members, rows, values, places = arrays
+    sets, starts, members, rows, values, places, bands = arrays
     orders, cells = dict(zip(domain.orders, beats, strict=True)), items.pairs(source).cells
-    return Measure(beats.shape[1] - 1, orders, sets, starts, members, rows, values, places, cells)
+    return Measure(beats.shape[1] - 1, orders, sets, starts, members, rows, values, places, cells, bands)
 
 
 def _measure(items: Items, domain: Domain) -> Arrays:
@@ -60,7 +63,9 @@ def _measure(items: Items, domain: Domain) -> Arrays:
     rows, places = rows[kept], places[kept]
     values = value_of[places]
     arrays = np.pad(beats + 1, ((0, 0), (0, 1))), *_sets(rows, values, len(items), size), rows, values, places
-    return tuple(array.astype(np.int32, copy=False) for array in arrays)
+    bands = np.zeros(len(items), np.uint16)
+    np.maximum.at(bands, rows, ((beats[0].astype(np.int64) + 1) * BANDS // (size + 1)).astype(np.uint16)[values])
+    return *(array.astype(np.int32, copy=False) for array in arrays), bands
 
 
 def _sets(rows: Ints, values: Ints, count: int, size: int) -> tuple[Ints, Ints, Ints]:

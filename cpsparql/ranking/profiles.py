@@ -90,20 +90,22 @@ def in_closed_reading(features: Sequence[Feature], count: int) -> Bools:
     return kept
 
 
+def columns_of(features: Sequence[Feature]) -> Iterator[Column]:
+    """Rows that agree on these have the same values."""
+    for feature in features:
+        yield from [(feature.sets, len(feature.starts))] if isinstance(feature, Measure) else feature.columns
+
+
 class Profiles:
     def __init__(self, features: Sequence[Feature], rows: Ints | None, count: int) -> None:
         """Of the given rows, or of all `count`."""
         self.features = features
-        self.of, first = group(self._columns(rows), count if rows is None else len(rows))
+        columns = ((column if rows is None else column[rows], size) for column, size in columns_of(features))
+        self.of, first = group(columns, count if rows is None else len(rows))
         self.rows = first if rows is None else rows[first]  # one for each profile
 
     def __len__(self) -> int:
         return len(self.rows)
-
-    def _columns(self, rows: Ints | None) -> Iterator[Column]:
-        for feature in self.features:
-            columns = [(feature.sets, len(feature.starts))] if isinstance(feature, Measure) else feature.columns
-            yield from ((column if rows is None else column[rows], size) for column, size in columns)
 
     def kinds(self, feature: Listed) -> tuple[Ints, list[int]]:
         """For each profile, a number for the set of values that it takes; and those sets."""
