@@ -12,7 +12,6 @@ from cpsparql.sources.access import Access, is_url
 from cpsparql.syntax.loading import load_file, parse
 from cpsparql.syntax.prefs_writer import write_prefs as to_prefs
 from cpsparql.syntax.reading import show_reading
-from cpsparql.syntax.turtle_writer import write_lite as to_turtle
 from cpsparql.theory.accept import accept
 from cpsparql.theory.diagnostics import CpsparqlError, InputError, LimitError, RejectedError, SourceError
 from cpsparql.theory.model import Theory
@@ -71,6 +70,13 @@ def to_sparql(
 ) -> str:
     """One standalone SPARQL 1.1 SELECT, with the columns `item` and `score`."""
     return emit(theory, "query", limit=limit or 0, closed=closed, where=where, best=best, offset=offset, engine=engine)
+
+
+def to_turtle(theory: Theory) -> str:
+    """The theory in the lite ontology, with terms of our own for what that cannot say."""
+    from cpsparql.syntax.turtle_writer import write_lite
+
+    return write_lite(theory)
 
 
 def draw(theory: Theory, outcomes: int | None = None, *, format: str = "mermaid", closed: bool = False) -> str:

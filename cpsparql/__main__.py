@@ -1,3 +1,3 @@
-from cpsparql.cli import main
+from cpsparql.cli import start
 
-main(prog_name="cpsparql")
+start()

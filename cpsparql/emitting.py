@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from cpsparql.sparql.compiler import Compiler
 from cpsparql.sparql.engines import engine_named
 from cpsparql.sparql.paging import window
 from cpsparql.sparql.printer import print_query
 from cpsparql.syntax.loading import with_where
 from cpsparql.syntax.prefs_writer import write_prefs
-from cpsparql.syntax.turtle_writer import write_lite
 from cpsparql.theory.accept import accept
 from cpsparql.theory.diagnostics import InputError, did_you_mean, listing
 from cpsparql.theory.model import Theory
@@ -64,13 +62,17 @@ def emit(
     core = accept(theory := with_where(theory, where), closed)
     target = engine_named("any" if engine is None else engine)
     rows = window(10 if limit is None and form != "ordering" else limit, offset or 0)
-    # Each form imports its own code, so that a plain `compile` loads no RDF library.
+    # Each form imports its own code, so that other forms and commands start sooner.
+    from cpsparql.sparql.compiler import Compiler
+
     match form:
         case "query":
             return print_query(Compiler(core, target, best).ranking(*rows), theory.prefixes)
         case "prefs":
             return write_prefs(theory)
         case "lite":
+            from cpsparql.syntax.turtle_writer import write_lite
+
             return write_lite(theory)
         case "full":
             from cpsparql.syntax.full_writer import write_full

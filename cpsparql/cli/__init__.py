@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from typing import Any
@@ -50,3 +51,11 @@ def main() -> None:
     Example:
       cpsparql query examples/giorgio.prefs --data examples/books.ttl
     """
+
+
+def start() -> None:
+    """The program. Freeing a store in memory takes a fifth as long as loading it, so that is left to the system."""
+    unfreed: list[object] = []
+    unfreed.append(unfreed)
+    gc.freeze()
+    main(prog_name="cpsparql", obj=unfreed)

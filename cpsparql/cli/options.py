@@ -110,6 +110,8 @@ class SourceOptions:
         source = (
             open_endpoint(self.endpoint, access) if self.endpoint else open_source(self.data or [self.store], access)
         )
+        if unfreed := click.get_current_context().obj:
+            unfreed.append(source)
         handler = logging.StreamHandler(sys.stderr)
         if self.plan:
             PLAN.setLevel(logging.INFO)

@@ -14,7 +14,7 @@ from cpsparql.ranking.measures import Measure
 from cpsparql.ranking.nearest import Reporter
 from cpsparql.ranking.profiles import Feature, in_closed_reading, read_features, unmatched
 from cpsparql.sources.table import decode
-from cpsparql.sparql.matching import ANY_VALUE, Matcher
+from cpsparql.sparql.matching import ANY_VALUE
 from cpsparql.theory.core import Core
 from cpsparql.theory.diagnostics import counted, printable
 from cpsparql.theory.model import MISSING, NO, OTHER, Value
@@ -37,11 +37,11 @@ def _counts(feature: Feature, rows: int) -> dict[Value, int]:
 
 
 def count_matches(core: Core, lists: Lists) -> str:
-    return "".join(f"{printable(line)}\n" for line in _lines(core, Items(lists, Matcher(core.theory))))
+    return "".join(f"{printable(line)}\n" for line in _lines(core, *read_features(core, lists)))
 
 
-def _lines(core: Core, items: Items) -> Iterator[str]:
-    features, rows, source = read_features(core, items), len(items), items.lists.source
+def _lines(core: Core, items: Items, features: list[Feature]) -> Iterator[str]:
+    rows, source = len(items), items.lists.source
     spelling, counts = Spelling(core.theory.prefixes), [_counts(feature, rows) for feature in features]
     labels = labels_of(source, [value_cell(value) for each in counts for value in each])
     noun = "row" if items.matcher.groups else "item"

@@ -43,16 +43,17 @@ def _row_key(cells: str) -> str:
 
 
 class Items:
-    def __init__(self, lists: Lists, matcher: Matcher, only: Sequence[Term] | None = None) -> None:
-        """With `only`, just these items are read."""
-        self.lists, self.matcher = lists, matcher
-        self._few = only is not None
+    def __init__(self, lists: Lists, matcher: Matcher, asked: Asked, only: Sequence[Term] | None = None) -> None:
+        """Reads the items, and in the same go the lists that are asked for. With `only`, just of these items."""
+        self.lists, self.matcher, self._asked = lists, matcher, asked
         self._only: list[Element] = [] if only is None else [Values([matcher.item], [[term] for term in only])]
         queries = [
             Select(matcher.keys, [*self._only, *where], distinct=lists.source.remote) for where in matcher.alternatives
         ]
         self.key = "".join(map(print_query, queries))
-        self._all = _union(lists.bitmaps(queries, self._few))
+        wanted = [self.query(source, match) for source, matches in asked for match in matches]
+        bitmaps = lists.bitmaps([*queries, *wanted], small=only is not None)
+        self._all, self._bitmaps = _union(bitmaps[: len(queries)]), bitmaps[len(queries) :]
         self._count = int(np.bitwise_count(self._all).sum())
         whole, rest = divmod(self._count, 8)
         # Items are read first, so as a rule they have the first numbers, and a row is its item's number.
@@ -132,24 +133,19 @@ class Items:
     def _terms(self, match: Match) -> Ints:
         return self.grouping.items if self.matcher.groups and not match.dependent else self.numbers
 
-    def bitmaps(self, asked: Asked) -> list[Bitmap]:
-        if self.matcher.groups:
-            _ = self.grouping  # Its items are numbered before the lists are sized.
-        return self.lists.bitmaps([self.query(source, m) for source, matches in asked for m in matches], self._few)
-
-    def flags(self, asked: Asked) -> list[Bools]:
+    def flags(self) -> list[Bools]:
         """For each of those asked, the rows for which one of its matches holds."""
-        bitmaps, flags = iter(self.bitmaps(asked)), []
-        for _source, matches in asked:
+        bitmaps, flags = iter(self._bitmaps), []
+        for _source, matches in self._asked:
             found = [self._rows_in(next(bitmaps), match) for match in matches]
             flags.append(found[0] if len(found) == 1 else np.logical_or.reduce(found))
         return flags
 
     def _rows_in(self, bitmap: Bitmap, match: Match) -> Bools:
-        leading = self._leading and (match.dependent or not self.matcher.groups)
-        size = len(self) if leading else len(self.lists.vocabulary)
-        present = np.unpackbits(bitmap, count=size, bitorder="little") if len(bitmap) else np.zeros(size, np.uint8)
-        return (present if leading else present.take(self._terms(match))).view(np.bool_)
+        if self._leading and (match.dependent or not self.matcher.groups):
+            return _unpacked(bitmap, len(self))
+        terms = self._terms(match)  # This may number further terms.
+        return _unpacked(bitmap, len(self.lists.vocabulary)).take(terms)
 
     def values_query(self, source: Path | Pattern) -> Select:
         return self.query(source, self.matcher.values(source), values=True)
@@ -170,3 +166,8 @@ def _union(bitmaps: Sequence[Bitmap]) -> Bitmap:
     for bitmap in bitmaps:
         total[: len(bitmap)] |= bitmap
     return total
+
+
+def _unpacked(bitmap: Bitmap, size: int) -> Bools:
+    present = np.unpackbits(bitmap, count=size, bitorder="little") if len(bitmap) else np.zeros(size, np.uint8)
+    return present.view(np.bool_)

@@ -8,10 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from cpsparql.ranking.arrays import Ints, group, sortable
-from cpsparql.ranking.items import Items
 from cpsparql.ranking.lists import Lists
 from cpsparql.ranking.measures import Measure, tie_keys
-from cpsparql.ranking.profiles import Profiles, in_closed_reading, questions, read_features, unmatched
+from cpsparql.ranking.profiles import Profiles, in_closed_reading, read_features, read_items, unmatched
 from cpsparql.ranking.ranked import Ranked, Summary
 from cpsparql.ranking.request import Request
 from cpsparql.ranking.scoring import Scoring
@@ -19,7 +18,6 @@ from cpsparql.ranking.selection import select
 from cpsparql.ranking.sieve import sieve
 from cpsparql.ranking.skyline import Candidates
 from cpsparql.sources.table import encode
-from cpsparql.sparql.matching import Matcher
 from cpsparql.theory.accept import Accepted
 from cpsparql.theory.model import OTHER, Value
 from cpsparql.theory.terms import Literal, Term
@@ -35,8 +33,7 @@ class Scored:
     def __init__(self, core: Accepted, lists: Lists, only: Sequence[Term] | None = None, depth: int = 0) -> None:
         """With a `depth`, items that so many others dominate may be left out."""
         self.core = core
-        self.items = Items(lists, Matcher(core.theory), only)
-        self.features = read_features(core, self.items)
+        self.items, self.features = read_features(core, lists, only)
         count = len(self.items)
         kept: Ints | None = np.flatnonzero(in_closed_reading(self.features, count)) if core.closed else None
         self.groups = self.items.grouping.of if self.items.matcher.groups else None
@@ -80,8 +77,9 @@ class Scored:
 
 def read_lists(core: Accepted, lists: Lists) -> None:
     """Read all that `rank_locally` will need of the source."""
-    items = Items(lists, Matcher(core.theory))
-    items.bitmaps(questions(core, items.matcher)[1])
+    items = read_items(core, lists)[0]
+    if items.matcher.groups:
+        _ = items.grouping
     measured = [domain.variable.source for domain in core.domains if domain.orders]
     for source in (*measured, *(tie.path for tie in core.theory.tie_breaks)):
         items.pairs(source)

@@ -9,11 +9,13 @@ from functools import cached_property
 import numpy as np
 
 from cpsparql.ranking.arrays import Bools, Column, Ints, group
-from cpsparql.ranking.items import Asked, Items
+from cpsparql.ranking.items import Items
+from cpsparql.ranking.lists import Lists
 from cpsparql.ranking.measures import Measure, measure
 from cpsparql.sparql.matching import ANY_VALUE, Matcher
 from cpsparql.theory.core import Core, Domain
 from cpsparql.theory.model import Value
+from cpsparql.theory.terms import Term
 
 
 @dataclass(frozen=True)
@@ -46,17 +48,18 @@ class Listed:
 Feature = Listed | Measure
 
 
-def questions(core: Core, matcher: Matcher) -> tuple[dict[Domain, list[int]], Asked]:
-    """For each listed variable, the numbers of the values to look for; and how to ask about each in turn."""
-    asked = {domain: matcher.observations(domain) for domain in core.domains if not domain.orders}
-    matches = [(domain.variable.source, matches) for domain, each in asked.items() for matches in each.values()]
-    return {domain: list(each) for domain, each in asked.items()}, matches
+def read_items(core: Core, lists: Lists, only: Sequence[Term] | None = None) -> tuple[Items, dict[Domain, list[int]]]:
+    """The items with their lists; and for each listed variable, the numbers of the values that those show."""
+    matcher = Matcher(core.theory)
+    observed = {domain: matcher.observations(domain) for domain in core.domains if not domain.orders}
+    asked = [(domain.variable.source, matches) for domain, each in observed.items() for matches in each.values()]
+    return Items(lists, matcher, asked, only), {domain: list(each) for domain, each in observed.items()}
 
 
-def read_features(core: Core, items: Items) -> list[Feature]:
-    numbers, asked = questions(core, items.matcher)
-    flags = iter(items.flags(asked))
-    return [
+def read_features(core: Core, lists: Lists, only: Sequence[Term] | None = None) -> tuple[Items, list[Feature]]:
+    items, numbers = read_items(core, lists, only)
+    flags = iter(items.flags())
+    return items, [
         measure(items, domain) if domain.orders else Listed(domain, {n: next(flags) for n in numbers[domain]})
         for domain in core.domains
     ]

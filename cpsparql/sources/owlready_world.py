@@ -11,7 +11,6 @@ from pyoxigraph import RdfFormat, Store
 
 from cpsparql import resources
 from cpsparql.sources.oxigraph import OxigraphSource
-from cpsparql.sources.source import Taker
 from cpsparql.theory.diagnostics import SourceError
 
 
@@ -31,10 +30,10 @@ class WorldSource(OxigraphSource):
         except sqlite3.Error as error:
             raise SourceError(f"cannot read the owlready2 world: {error}") from None
 
-    def _stream(self, query: str, take: Taker) -> None:
+    def _current(self) -> Store:
         if (version := self.version()) != self._copied:
             self.store, self._copied = self._copy(), version
-        super()._stream(query, take)
+        return self.store
 
     def _copy(self) -> Store:
         saved, store = io.BytesIO(), Store()

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import islice, repeat
 from pathlib import Path
 
 from pyoxigraph import DefaultGraph, QueryResultsFormat, QuerySolutions, Store
@@ -15,30 +18,21 @@ from cpsparql.sparql.printer import print_query
 from cpsparql.theory.diagnostics import SourceError
 
 _PART_BYTES = 1 << 18
+_THREADS = 4
 
 
-class _Rows:
-    """A file for Oxigraph to write TSV to. That is several times faster than iterating over solutions."""
-
-    def __init__(self, variables: list[str], take: Taker) -> None:
-        self._variables, self._take = variables, take
-        self._pending = bytearray()
-        self._header = True
-
-    def write(self, content: bytes) -> int:
-        self._pending += content
-        if len(self._pending) > _PART_BYTES and b"\n" in content:
-            self.flush()
-        return len(content)
-
-    def flush(self) -> None:
-        end, width = self._pending.rfind(b"\n") + 1, len(self._variables)
-        if end:
-            text = self._pending[:end].decode()
-            del self._pending[:end]
-            cells = (text.replace("\t", "\n") if width > 1 else text).split("\n")
-            first, self._header = width * self._header, False
-            self._take(Table(self._variables, [cells[first + n : -1 : width] for n in range(width)]))
+def _parts(content: bytes) -> Iterator[Table]:
+    """Serialising as TSV and splitting that is several times faster than iterating over solutions."""
+    start = content.index(b"\n") + 1
+    variables = content[:start].decode().replace("?", "").split()
+    width = len(variables)
+    while True:
+        end = content.find(b"\n", start + _PART_BYTES) + 1 or len(content)
+        text = content[start:end].decode()
+        cells = (text.replace("\t", "\n") if width > 1 else text).split("\n")
+        yield Table(variables, [cells[n:-1:width] for n in range(width)])
+        if (start := end) == len(content):
+            return
 
 
 class OxigraphSource(Source):
@@ -47,16 +41,20 @@ class OxigraphSource(Source):
     def __init__(self, store: Store) -> None:
         self.store = store
 
-    def _stream(self, query: str, take: Taker) -> None:
+    def _current(self) -> Store:
+        return self.store
+
+    def _answer(self, store: Store, query: str) -> bytes:
         PLAN.info("%s", query)
         try:
-            named = list(self.store.named_graphs())
-            solutions = self.store.query(query, default_graph=[DefaultGraph(), *named] if named else None)
-            if not isinstance(solutions, QuerySolutions):
-                raise SourceError("only a SELECT query can be run")
-            rows = _Rows([variable.value for variable in solutions.variables], take)
-            solutions.serialize(rows, QueryResultsFormat.TSV)  # type: ignore[arg-type]
-            rows.flush()
+            named = list(store.named_graphs())
+            solutions = store.query(query, default_graph=[DefaultGraph(), *named] if named else None)
+            try:
+                if not isinstance(solutions, QuerySolutions):
+                    raise SourceError("only a SELECT query can be run")
+                return solutions.serialize(format=QueryResultsFormat.TSV) or b"\n"
+            finally:
+                del solutions  # A traceback would carry it to another thread, where Oxigraph forbids it.
         except (SyntaxError, OSError, RuntimeError, ValueError) as error:
             raise self._failure(error) from None
 
@@ -64,20 +62,36 @@ class OxigraphSource(Source):
         return SourceError(f"Oxigraph cannot run the query: {error}")
 
     def run(self, query: str) -> Table:
-        parts: list[Table] = []
-        self._stream(query, parts.append)
-        for part in parts[1:]:
-            for column, more in zip(parts[0].columns, part.columns, strict=True):
+        parts = _parts(self._answer(self._current(), query))
+        table = next(parts)
+        for part in parts:
+            for column, more in zip(table.columns, part.columns, strict=True):
                 column += more
-        return parts[0]
+        return table
 
     def scan(self, query: Select, take: Taker) -> None:
-        self._stream(print_query(query), take)
+        for part in _parts(self._answer(self._current(), print_query(query))):
+            take(part)
 
     def scan_each(self, queries: Sequence[Select], take: Taker, small: bool = False) -> Iterator[None]:
-        for query in queries:
-            self.scan(query, take)
-            yield
+        """Oxigraph lets go of the interpreter while it works, so a few queries run ahead on other cores."""
+        if small or len(queries) < 2:
+            yield from map(self.scan, queries, repeat(take))
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        store, threads = self._current(), min(_THREADS, os.cpu_count() or 1)
+        pool = ThreadPoolExecutor(threads)
+        try:
+            started = (pool.submit(self._answer, store, print_query(query)) for query in queries)
+            ahead = deque(islice(started, 4 * threads))
+            while ahead:
+                for part in _parts(ahead.popleft().result()):
+                    take(part)
+                ahead.extend(islice(started, 1))
+                yield
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 class FileSource(OxigraphSource):
