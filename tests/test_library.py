@@ -32,6 +32,26 @@ def test_several_files_and_named_graphs_are_one_catalogue(tmp_path):
     assert [(row.item[-1], row.score) for row in ranking] == [("b", 2), ("a", 1), ("c", 0)]
 
 
+def test_a_triple_in_several_graphs_of_the_files_counts_once(tmp_path):
+    (tmp_path / "a.trig").write_text(EX + "ex:a ex:p 1 . ex:g { ex:a ex:p 1 } ex:h { ex:a ex:p 1 . ex:b ex:p 1, 2 }")
+    catalogue = cpsparql.connect(tmp_path / "a.trig")
+    counting = cpsparql.parse(
+        EX + "rank ?item where { ?item ex:p 1 } prefer n: highest "
+        "let n = { SELECT ?item (COUNT(*) AS ?value) { ?item ex:p ?p } GROUP BY ?item }"
+    )
+    assert [(row.item[-1], row.values["n"]) for row in catalogue.rank(counting)] == [("b", "2"), ("a", "1")]
+    assert [row.item[-1] for row in catalogue.rank(ORDER, where="GRAPH ex:g { ?item ex:p ?p }")] == ["a"]
+
+
+@pytest.mark.parametrize("kind", ["file", "store"])
+def test_a_query_that_names_its_graphs_reads_only_those(tmp_path, kind):
+    (path := tmp_path / "a.trig").write_text(EX + "ex:a ex:p 1 . ex:g { ex:b ex:p 2 } ex:h { ex:c ex:p 3 }")
+    cpsparql.load_store(path, tmp_path / "store")
+    catalogue = cpsparql.connect(path if kind == "file" else tmp_path / "store")
+    assert catalogue.run(EX + "SELECT ?p from ex:g { ?item ex:p ?p }").columns == [["2"]]
+    assert catalogue.run(EX + "SELECT ?from { ?item ex:p ?from } ORDER BY ?from").columns == [["1", "2", "3"]]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

@@ -58,7 +58,11 @@ def test_limit_and_offset_apply_after_ranking(connect_to, clauses, options, want
         ("ASK { ?film ?p ?o }", "expected a SELECT query"),
         ("SELECT * FROM <urn:g> { ?film ?p ?o }", "FROM would not apply"),
         ("SELECT * { ?film ?p ?o } } {", "closes nothing"),
-        ("SELECT * { ?film ?p ?o } LIMIT many", "not a valid SPARQL"),
+        ("SELECT * { ?film ?p ?o } LIMIT many", "this LIMIT cannot be read"),
+        ("SELECT * { ?film ?p ?o } limit2", "this LIMIT cannot be read"),
+        ("SELECT * {\n?film ?p ?o } LIMIT 2 ;", "q.rq:2:23: this is not a valid SPARQL query"),
+        ("SELECT * { ?film ?p ?o } LIMIT 1 LIMIT 2", "q.rq:1:34: this LIMIT cannot be read"),
+        ("SELECT * { ?film ?p ?o } OFFSET 1 offset 2", "this OFFSET cannot be read"),
         ("", "there is no SELECT query"),
     ],
 )

@@ -8,13 +8,14 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice, repeat
 from pathlib import Path
 
-from pyoxigraph import DefaultGraph, QueryResultsFormat, QuerySolutions, Store
+from pyoxigraph import QueryResultsFormat, QuerySolutions, Store
 
 from cpsparql.sources.files import read_into
 from cpsparql.sources.source import PLAN, Source, Taker
 from cpsparql.sources.table import Table
 from cpsparql.sparql.algebra import Select
 from cpsparql.sparql.printer import print_query
+from cpsparql.syntax.queries import names_its_graphs
 from cpsparql.theory.diagnostics import SourceError
 
 _PART_BYTES = 1 << 18
@@ -35,6 +36,10 @@ def _parts(content: bytes) -> Iterator[Table]:
             return
 
 
+def _has_named_graphs(store: Store) -> bool:
+    return next(store.named_graphs(), None) is not None
+
+
 class OxigraphSource(Source):
     """All the store's graphs, as one."""
 
@@ -44,11 +49,14 @@ class OxigraphSource(Source):
     def _current(self) -> Store:
         return self.store
 
+    def _needs_union(self, store: Store, query: str) -> bool:
+        """Oxigraph's union would override a query's own FROM."""
+        return _has_named_graphs(store) and not names_its_graphs(query)
+
     def _answer(self, store: Store, query: str) -> bytes:
         PLAN.info("%s", query)
         try:
-            named = list(store.named_graphs())
-            solutions = store.query(query, default_graph=[DefaultGraph(), *named] if named else None)
+            solutions = store.query(query, use_default_graph_as_union=self._needs_union(store, query))
             try:
                 if not isinstance(solutions, QuerySolutions):
                     raise SourceError("only a SELECT query can be run")
@@ -101,6 +109,11 @@ class FileSource(OxigraphSource):
         super().__init__(Store())
         for path in paths:
             read_into(self.store, path)
+        if _has_named_graphs(self.store):  # Oxigraph's union gives a triple once for each graph that has it.
+            self.store.update("INSERT { ?s ?p ?o } WHERE { GRAPH ?g { ?s ?p ?o } }")
+
+    def _needs_union(self, store: Store, query: str) -> bool:
+        return False
 
     def version(self) -> Hashable:
         return 0

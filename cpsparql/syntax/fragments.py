@@ -65,7 +65,8 @@ def pattern_of(placed: list[Placed], span: Span) -> Pattern:
         raise InputError("the pattern is empty", span, hint="write one, as in `?item a dbo:Book`")
     _check_brackets(solid)
     if solid[0].word == "SELECT":
-        placed = [Placed("{", span), Placed(" ", span), *placed, Placed(" ", span), Placed("}", span)]
+        first, last = solid[0].span, solid[-1].span
+        placed = [Placed("{", first), Placed(" ", first), *placed, Placed(" ", last), Placed("}", last)]
     binds = _parse(placed, solid, span)
     return Pattern(_layout(placed), binds, any(token.word == "SERVICE" for token in solid))
 
@@ -142,7 +143,7 @@ def _parse(placed: Sequence[Placed], solid: Sequence[Placed], span: Span) -> tup
     try:
         result = Store().query(f"SELECT * WHERE {{\n{''.join(pieces)}\n}} LIMIT 0", custom_functions=functions)
     except (SyntaxError, ValueError, RuntimeError) as error:
-        raise _parse_error(str(error), placed, pieces, span) from None
+        raise _parse_error(str(error), placed, pieces, span, solid[0].word == "SELECT") from None
     assert isinstance(result, QuerySolutions)
     bound = {variable.value for variable in result.variables}
     return tuple(name for name, alias in variables.items() if alias in bound)
@@ -152,7 +153,8 @@ def _nothing(*_: object) -> None:
     """Stands in for a function that only the user's engine has."""
 
 
-def _parse_error(message: str, placed: Sequence[Placed], pieces: list[str], span: Span) -> InputError:
+def _parse_error(message: str, placed: Sequence[Placed], pieces: list[str], span: Span, query: bool) -> InputError:
+    invalid = f"this is not a valid SPARQL {'query' if query else 'graph pattern'}"
     place = re.search(r"error at (\d+):(\d+)", message)
     ends = list(accumulate(map(len, pieces)))
     index = bisect_right(ends, int(place[2]) - 1) if place and place[1] == "2" else len(placed)
@@ -164,12 +166,12 @@ def _parse_error(message: str, placed: Sequence[Placed], pieces: list[str], span
     for token, here in placed:
         named = isinstance(token, Iri) and not token.value.startswith(terms.XSD)
         if named and here.text[here.end : here.end + 1] in tuple("(,'/&!") and _name_hint(here):
-            return InputError("this is not a valid SPARQL graph pattern", here, hint=_UNESCAPED_HINT)
+            return InputError(invalid, here, hint=_UNESCAPED_HINT)
     solid = [token for token in placed[: index + 1] if not token.word.isspace()]
-    hint = "triples are separated by `.`, and a pattern has no PREFIX, ORDER BY or LIMIT of its own"
+    hint = "triples are separated by `.`" + ", and a pattern has no PREFIX, ORDER BY or LIMIT of its own" * (not query)
     if known := re.search(r"BIND is overriding[\w ]*|The SELECT contains[\w ]*", message):
         hint = known[0]
-    return InputError("this is not a valid SPARQL graph pattern", solid[-1].span if solid else span, hint=hint)
+    return InputError(invalid, solid[-1].span if solid else span, hint=hint)
 
 
 def _layout(placed: Sequence[Placed]) -> tuple[Token, ...]:

@@ -60,6 +60,11 @@ def outline(whole: Span) -> Outline:
     return Outline(prologue, whole.at(outer[0].start(), whole.end), outer)
 
 
+def names_its_graphs(query: str) -> bool:
+    """Whether it has a FROM clause."""
+    return "FROM" in query.upper() and outline(Span.whole("the query", query)).clause("FROM") is not None
+
+
 def check_depth(query: Span) -> None:
     """An engine nests the parts of one group, each in the next. Oxigraph's stack overflows on some thousands."""
     levels, table = [[0, 0]], False  # for each open bracket: its parts, and the depth of its deepest one
@@ -97,6 +102,10 @@ def read_query(whole: Span, prefixes: Mapping[str, str]) -> UserQuery:
         raise InputError("FROM would not apply to the preferences", whole.at(*dataset.span()), hint=hint)
     numbers = {keyword: parts.number(keyword) for keyword in ("LIMIT", "OFFSET")}
     dropped = {t.start() for word, n in numbers.items() if n for t in (n, parts.clause(word)) if t}
+    for token in parts.outer:  # One that stayed in the subquery would cut it before the ranking.
+        if token.start() not in dropped and (stray := re.fullmatch("(LIMIT|OFFSET)[0-9]*", token[0].upper())):
+            hint = f"write it once, as in `{stray[1]} 10`"
+            raise InputError(f"this {stray[1]} cannot be read", whole.at(*token.span()), hint=hint)
     placed = [token for token in scan(parts.body, known) if token.span.start not in dropped]
     pattern = pattern_of(placed, parts.body)
     if order := parts.clause("ORDER"):  # It has been checked, and no engine need sort by it.
