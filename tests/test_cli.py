@@ -102,6 +102,19 @@ def test_notes_go_to_standard_error():
     assert result.stdout == "?item\t?score\t?country\t?genre\t?sequel\t?film\n"
 
 
+@pytest.mark.parametrize(
+    ("options", "notes"),
+    [
+        (["--best"], ""),
+        (["--best", "--limit", 1], "note: this is 1 of the 2 undominated items; a limit of 0 gives all\n"),
+        (["--offset", 6], "note: no item is left after the first 6\n"),
+    ],
+)
+def test_a_note_says_what_the_window_leaves_out(options, notes):
+    result = cli("query", EXAMPLES / "appointments.prefs", "--data", EXAMPLES / "appointments.ttl", *options)
+    assert (result.exit_code, result.stderr) == (0, notes)
+
+
 def test_compile_loads_no_numeric_or_http_library():
     command = [sys.executable, "-X", "importtime", "-m", "cpsparql", "compile", GIORGIO]
     imported = {

@@ -105,6 +105,7 @@ def rank_locally(request: Request, lists: Lists, plan: str) -> Ranked:
         lambda: scored.value_cells(chosen),
         scored.unmatched,
         plan,
+        len(places) if request.best else 0,
     )
 
 

@@ -29,6 +29,7 @@ class Ranked:
     values: Callable[[], list[list[str]]]  # for each variable, the cell of its value in each row's best outcome
     unmatched: Callable[[], list[tuple[int, Value | None]]]  # by variable; None if it has no usable value at all
     plan: str
+    undominated: int = 0  # with `best`, how many there are before the limit and the offset
 
     def settled(self) -> Ranked:
         """With every part worked out, so that it holds on to no arrays and can be sent to another process."""

@@ -155,12 +155,16 @@ class Ranking(Sequence[Row]):
         return self.report({})
 
     def report(self, samples: Samples) -> list[str]:
-        empty = not self and not self.request.offset and self.request.limit != 0
+        empty = not self and self.request.limit != 0
         if empty and not self._any_item():
             return ["no item meets the requirements"]
         notes = list(map(str, self._unmatched(samples)))
-        if empty:
+        if empty and self.request.offset:
+            notes.append(f"no item is left after the first {self.request.offset:,}")
+        elif empty:
             notes.append("every item lacks a listed value of some variable, so the closed reading leaves all out")
+        elif len(self) < (undominated := self.ranked.undominated):
+            notes.append(f"this is {len(self):,} of the {undominated:,} undominated items; a limit of 0 gives all")
         if self.request.query and self.request.query.ordered:
             notes.append("the ranking takes the place of the query's ORDER BY; `then by` in the theory breaks ties")
         return notes
