@@ -106,3 +106,8 @@ def test_a_folder_in_which_every_theory_is_rejected(tmp_path):
     (tmp_path / "a.prefs").write_text("let p = a prefer p: 1 > 2 > 1")
     result = cli("query", tmp_path, "--data", EXAMPLES / "books.ttl")
     assert (result.exit_code, result.stdout.split()) == (1, ["theory", "rank", "label", "score", "item"])
+
+
+def test_theories_may_be_named_by_numbers():
+    batch = cpsparql.connect(EXAMPLES / "books.ttl").rank_many({7: EXAMPLES / "giorgio.prefs"}, 1)
+    assert (list(batch.rankings), list(batch.to_frame()["theory"])) == ([7], ["7"])

@@ -274,3 +274,10 @@ def test_a_terminal_gets_a_progress_bar_and_a_pipe_none(proxy, tmp_path):
     assert query.wait() == 0 and re.search(rb"Fetching values.*%", shown)
     piped = cli(*arguments)
     assert (piped.stdout, piped.stderr) == ((tmp_path / "out.csv").read_text(), "")
+
+
+def test_a_closed_endpoint_says_so(oxigraph):
+    with cpsparql.connect(oxigraph.url, graphs=[oxigraph.load(EX + "ex:a ex:p 1 .")]) as catalogue:
+        ranking = catalogue.rank(cpsparql.parse(EX + "let p = ex:p prefer p: 1"))
+    with pytest.raises(cpsparql.SourceError, match="is closed"):
+        _ = ranking[0].label

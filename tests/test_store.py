@@ -193,3 +193,9 @@ def test_a_folder_that_is_no_store_is_left_alone(tmp_path):
     assert "there is no store" in cli("query", EXAMPLES / "giorgio.prefs", "--store", tmp_path).stderr
     assert "cannot read" in cli("load", tmp_path / "absent.ttl", "--store", tmp_path / "new").stderr
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_what_a_ranking_reads_late_is_right_after_the_store_is_closed(store):
+    with cpsparql.connect(store) as catalogue:
+        ranking = catalogue.rank(THEORY, query="SELECT * { ?item ex:p ?p }", show=["ex:p"])
+    assert (ranking[0].shown, ranking[0].solutions[0]["p"]) == ({"ex:p": ["1"]}, "1")

@@ -31,7 +31,7 @@ class Batch:
 
     def table(self) -> Table:
         """All the rows, after their theory's name. The variables differ by theory, so their values are left out."""
-        tables = {encode(Literal(name)): ranking.table(values=False) for name, ranking in self.rankings.items()}
+        tables = {encode(Literal(str(name))): each.table(values=False) for name, each in self.rankings.items()}
         parts = {name: zip(table.variables, table.columns, strict=True) for name, table in tables.items()}
         names, columns = zip(*_stacked(parts, ["item", "score"]), strict=True)
         return Table(names, columns)
@@ -40,7 +40,7 @@ class Batch:
         rankings = list(self.rankings.values())
         cells = list({cell for ranking in rankings for cell in ranking.labelled(values=False)})
         labels = labels_of(rankings[0].source, cells) if rankings else {}
-        parts = {name: ranking.readable(values=False, labels=labels) for name, ranking in self.rankings.items()}
+        parts = {str(name): each.readable(values=False, labels=labels) for name, each in self.rankings.items()}
         return _stacked(parts, ["rank", "label", "score", "item"])
 
     def to_frame(self) -> DataFrame:

@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from pyoxigraph import RdfFormat, Store
 
+from cpsparql.syntax.loading import refuse_url
 from cpsparql.syntax.rdf_terms import FORMATS, parse_fault
 from cpsparql.theory.diagnostics import SourceError, did_you_mean, listing
 
@@ -20,6 +21,7 @@ _BUFFER = 1 << 20
 
 
 def format_of(path: Path) -> RdfFormat:
+    refuse_url(path)
     extension = Path(path.name.lower().removesuffix(".gz")).suffix
     if extension[1:] not in FORMATS:
         known = [f".{name}" for name in FORMATS]
@@ -66,5 +68,6 @@ def opened(path: Path, progress: Callable[[int], None] | None = None) -> Iterato
 
 
 def read_into(store: Store, path: Path) -> None:
+    syntax = format_of(path)
     with opened(path) as stream:
-        store.bulk_load(stream, format_of(path), base_iri=path.resolve().as_uri())
+        store.bulk_load(stream, syntax, base_iri=path.resolve().as_uri())

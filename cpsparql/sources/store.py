@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pyoxigraph import Quad, Store, parse
 
 from cpsparql.sources.files import format_of, opened
 from cpsparql.sources.oxigraph import OxigraphSource
+from cpsparql.syntax.loading import refuse_url
 from cpsparql.theory.diagnostics import SourceError
 
 INDEX = "cpsparql-index.sqlite"
@@ -31,6 +33,7 @@ class StoreSource(OxigraphSource):
     """Each request reads the store as it was at one moment: the last one at which nothing was being committed."""
 
     def __init__(self, folder: Path) -> None:
+        refuse_url(folder)
         if not _is_store(folder):
             raise SourceError(f"there is no store in {folder}", hint="make one with `cpsparql load FILE --store DIR`")
         self.folder = folder.resolve()
@@ -55,6 +58,11 @@ class StoreSource(OxigraphSource):
                 reason = str(error)
             time.sleep(0.05)
         raise SourceError(f"cannot open the store in {self.folder}: {reason}", hint="if it is in use, try again later")
+
+    def _current(self) -> Store:
+        if self._opened is None:  # A ranking reads its labels when they are first used, which may be after `close`.
+            self.version()
+        return self.store
 
     def _failure(self, error: Exception) -> SourceError:
         if isinstance(error, SyntaxError) or _state(self.folder) == self._opened:
@@ -84,7 +92,8 @@ def load_files(paths: Sequence[Path], folder: Path, progress: Callable[[int, int
         for leftover in folder.glob("bulk-*.sst"):  # of a load that was killed
             leftover.unlink()
         store.bulk_extend(quads())
-        store.optimize()
+        with suppress(OSError, RuntimeError):  # The load is committed, and must not be reported as failed.
+            store.optimize()
     except (OSError, RuntimeError) as error:
         raise SourceError(f"cannot write to the store in {folder}: {error}") from None
     finally:
@@ -92,6 +101,7 @@ def load_files(paths: Sequence[Path], folder: Path, progress: Callable[[int, int
 
 
 def _open_to_write(folder: Path) -> Store:
+    refuse_url(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if not _is_store(folder) and not (folder / "LOCK").exists() and any(folder.iterdir()):

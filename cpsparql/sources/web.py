@@ -93,6 +93,9 @@ class Client:
 
     def send(self, accept: str, form: Mapping[str, Sequence[str]] | None, largest: int) -> Reply:
         """POST the form, or GET without one. Passing faults are retried; a lasting one is a SourceError."""
+        if self._http.is_closed:
+            hint = "use a ranking's labels, values and notes before its catalogue is closed"
+            raise SourceError(f"the connection to {self.name} is closed", hint=hint)
         for attempt in range(RETRIES + 1):
             try:
                 return self._follow(accept, form, largest)

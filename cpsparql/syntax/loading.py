@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -44,7 +45,15 @@ def decode(content: bytes) -> str:
     return content.decode("utf-8", "surrogateescape")
 
 
+def refuse_url(path: str | os.PathLike[str]) -> None:
+    """The message does not quote it, as it may hold a password. A Path has only one of its two slashes."""
+    if re.match(r"[A-Za-z][A-Za-z0-9+.-]+:[/\\]", str(path)) and not os.path.exists(path):
+        hint = "download the file first; the URL of a SPARQL endpoint goes after `--endpoint`"
+        raise InputError("expected the path of a file or a folder, and not a URL", hint=hint)
+
+
 def read_text(path: str | os.PathLike[str]) -> str:
+    refuse_url(path)
     try:
         with open(path, "rb") as file:
             content = file.read(limits.THEORY_BYTES + 1)
