@@ -2,6 +2,7 @@
 
 import csv
 import io
+import signal
 import subprocess
 import sys
 
@@ -122,3 +123,38 @@ def test_compile_loads_no_numeric_or_http_library():
         for line in subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     }
     assert "lark" in imported and not imported & {"numpy", "httpx", "rich", "networkx", "joblib", "rdflib"}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["query", GIORGIO, "--data", "URL"],
+        ["query", GIORGIO, "--store", "URL"],
+        ["query", GIORGIO, *BOOKS, "--query-file", "URL"],
+        ["load", "URL", "--store", "new"],
+        ["load", BOOKS[1], "--store", "URL"],
+    ],
+)
+def test_a_url_in_place_of_a_path_is_refused_and_not_quoted(arguments, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = cli(*("http://me:secret@127.0.0.1:9/a.ttl" if each == "URL" else each for each in arguments))
+    assert result.exit_code == 2 and "not a URL" in result.stderr and "secret" not in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_ends_a_query_that_would_not_end():
+    endless = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l . ?m ?o ?p }"
+    script = "import signal, cpsparql.cli; signal.signal(2, signal.default_int_handler); cpsparql.cli.start()"
+    command = [sys.executable, "-c", script, "query", *BOOKS, "--plan"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            process.stdin.write(endless)
+            process.stdin.close()
+            assert process.stderr.readline().strip() == endless
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(0.3)
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(60), process.stderr.read()) == (2, "error: interrupted\n")
+        finally:
+            process.kill()

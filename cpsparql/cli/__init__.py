@@ -34,7 +34,8 @@ class _Commands(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(0)
         except (OSError, MemoryError, KeyboardInterrupt) as error:
-            click.echo(f"error: {error or type(error).__name__}", err=True)
+            cause = "out of memory" if isinstance(error, MemoryError) else str(error) or "interrupted"
+            click.echo(f"error: {cause}", err=True)
             ctx.exit(2)
 
 

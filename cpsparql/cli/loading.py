@@ -20,8 +20,9 @@ def load(files: tuple[Path, ...], store: Path) -> None:
     Example:
       cpsparql load examples/books.ttl --store books
     """
+    from cpsparql.cli.interrupts import interruptible
     from cpsparql.cli.progress import bar
 
-    with bar("Loading") as progress:
+    with interruptible(), bar("Loading") as progress:
         cpsparql.load_store(files, store, progress=progress)
     click.echo(f"Loaded {counted(len(files), 'file')} into {store}.", err=True)

@@ -85,14 +85,16 @@ class SourceOptions:
 
     @property
     def given(self) -> bool:
-        return any(getattr(self, field.name) for field in fields(self))
+        return self.timeout is not None or any(getattr(self, field.name) for field in fields(self))
 
     @contextmanager
     def connect(self) -> Iterator[Catalogue]:
         from cpsparql.catalogue import Catalogue
+        from cpsparql.cli.interrupts import interruptible
         from cpsparql.cli.progress import fetching
         from cpsparql.sources.opening import open_source
         from cpsparql.sources.source import PLAN
+        from cpsparql.sources.store import StoreSource
 
         if sum(map(bool, (self.data, self.store, self.endpoint))) != 1:
             raise click.UsageError("give one source: --data FILE, --store DIR or --endpoint URL")
@@ -105,10 +107,10 @@ class SourceOptions:
         access = Access(
             self.graph, (user, password) if colon else None, _secret(self.token), self.timeout, self.contact
         )
-        if self.store and not self.store.is_dir():
-            raise InputError(f"there is no store at {self.store}", hint="make one with `cpsparql load`")
         source = (
-            open_endpoint(self.endpoint, access) if self.endpoint else open_source(self.data or [self.store], access)
+            open_endpoint(self.endpoint, access)
+            if self.endpoint
+            else open_source([StoreSource(self.store)] if self.store else self.data, access)
         )
         if unfreed := click.get_current_context().obj:
             unfreed.append(source)
@@ -117,7 +119,7 @@ class SourceOptions:
             PLAN.setLevel(logging.INFO)
             PLAN.addHandler(handler)
         try:
-            with Catalogue(source) as catalogue, fetching(source, shown=not self.plan):
+            with interruptible(), Catalogue(source) as catalogue, fetching(source, shown=not self.plan):
                 yield catalogue
         finally:
             PLAN.removeHandler(handler)
