@@ -59,6 +59,9 @@ def test_a_query_that_names_its_graphs_reads_only_those(tmp_path, kind):
         ("a.nt.gz", gzip.compress(b"<urn:a> <urn:b> <urn:c> .\n" * 99)[:-9], "cannot read .*ended before"),
         ("a.nt.gz", b"<urn:a> <urn:b> <urn:c> .", "Not a gzipped file"),
         ("a.ttl", "<urn:a> <urn:b> 1 .".encode("utf-16"), "is UTF-16"),
+        ("a.rdf", b'<RDF xmlns="http://www.w3.org/1999/02/22-rdf-syntax-ns#">\n<Bag/>', "a.rdf:2:7: the XML is cut"),
+        ("a.rdf", b'<?xml version="1.0" encoding="Big5"?><a/>', "not UTF-8"),
+        ("a.jsonld", b'{"@context": "context.jsonld"}', "put the context in the file"),
         ("a.tll", b"", "did you mean `.ttl`"),
     ],
 )
@@ -66,6 +69,17 @@ def test_data_that_cannot_be_read_whole_is_refused(tmp_path, name, content, mess
     (tmp_path / name).write_bytes(content)
     with pytest.raises(cpsparql.SourceError, match=message):
         cpsparql.connect(tmp_path / name)
+
+
+def test_rdf_xml_that_is_cut_between_tags_is_no_theory_and_loads_nothing(tmp_path):
+    text = pyoxigraph.serialize(pyoxigraph.parse(path=EXAMPLES / "giorgio.ttl"), format=FORMATS["rdf"]).decode()
+    assert pairs(BOOKS.rank(cpsparql.parse(text, "rdf"), 1, closed=True))[0][1] == 15
+    (path := tmp_path / "cut.rdf").write_text(text.rpartition("</")[0])
+    with pytest.raises(cpsparql.InputError, match="cut short"):
+        cpsparql.load(path)
+    with pytest.raises(cpsparql.SourceError, match="cut short"):
+        cpsparql.load_store(path, tmp_path / "store")
+    assert len(pyoxigraph.Store(tmp_path / "store")) == 0
 
 
 def test_a_caller_who_changes_the_store_gets_no_stale_answer():

@@ -14,7 +14,7 @@ from typing import IO, Any
 from pyoxigraph import RdfFormat, Store
 
 from cpsparql.syntax.loading import refuse_url
-from cpsparql.syntax.rdf_terms import FORMATS, parse_fault
+from cpsparql.syntax.rdf_terms import FORMATS, parse_fault, whole_only
 from cpsparql.theory.diagnostics import SourceError, did_you_mean, listing
 
 _BUFFER = 1 << 20
@@ -48,6 +48,7 @@ class _Watched(io.FileIO):
 @contextmanager
 def opened(path: Path, progress: Callable[[int], None] | None = None) -> Iterator[IO[bytes]]:
     """The file's RDF bytes. Whatever goes wrong while they are read becomes a SourceError."""
+    syntax = format_of(path)
     try:
         with io.BufferedReader(_Watched(path, progress), _BUFFER) as raw:
             stream: Any = (
@@ -58,7 +59,7 @@ def opened(path: Path, progress: Callable[[int], None] | None = None) -> Iterato
                 raise SourceError(f"{path} is UTF-16, and RDF is read as UTF-8", hint="save it as UTF-8")
             if start.startswith(codecs.BOM_UTF8):
                 stream.read(3)
-            yield stream
+            yield whole_only(stream, syntax)
     except SyntaxError as error:
         reason, hint = parse_fault(error)
         place = f":{error.lineno}:{error.offset}" if error.lineno else ""
@@ -68,6 +69,5 @@ def opened(path: Path, progress: Callable[[int], None] | None = None) -> Iterato
 
 
 def read_into(store: Store, path: Path) -> None:
-    syntax = format_of(path)
     with opened(path) as stream:
-        store.bulk_load(stream, syntax, base_iri=path.resolve().as_uri())
+        store.bulk_load(stream, format_of(path), base_iri=path.resolve().as_uri())

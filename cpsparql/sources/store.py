@@ -76,7 +76,6 @@ class StoreSource(OxigraphSource):
 def load_files(paths: Sequence[Path], folder: Path, progress: Callable[[int, int], None] | None = None) -> None:
     """One bulk load takes all the files, and Oxigraph commits it in one step or not at all."""
     for path in paths:
-        format_of(path)
         with opened(path):
             pass
     store = _open_to_write(folder)

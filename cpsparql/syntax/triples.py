@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import pyoxigraph
 
 from cpsparql.syntax import vocabulary
-from cpsparql.syntax.rdf_terms import parse_fault, term_of
+from cpsparql.syntax.rdf_terms import parse_fault, term_of, whole_only
 from cpsparql.syntax.vocabulary import short_name
 from cpsparql.theory.diagnostics import InputError, Span, did_you_mean
 from cpsparql.theory.terms import TYPE, Blank, Names, Term
@@ -57,7 +57,7 @@ class Triples:
         self.spans: dict[Term, Span] = {}
         self.derived_objects: set[Term] = set()
         lines = _Lines(whole)
-        parser = pyoxigraph.parse(lines, rdf_format, base_iri="urn:cpsparql:file")  # type: ignore[arg-type]
+        parser = pyoxigraph.parse(whole_only(lines, rdf_format), rdf_format, base_iri="urn:cpsparql:file")
         triples: dict[tuple[Term, ...], Span] = {}
         try:
             for quad in parser:
