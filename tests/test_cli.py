@@ -158,3 +158,9 @@ def test_ctrl_c_ends_a_query_that_would_not_end():
             assert (process.wait(60), process.stderr.read()) == (2, "error: interrupted\n")
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize("arguments", [["draw", "--where", "?item a dbo:Book"], ["check", "--timeout", 0]])
+def test_an_option_that_needs_a_source_is_refused_without_one(arguments):
+    result = cli(*arguments, GIORGIO)
+    assert (result.exit_code, result.stdout) == (2, "") and "source" in result.stderr

@@ -81,6 +81,8 @@ def draw(
       cpsparql draw examples/giorgio.prefs --outcomes 8 --closed --format dot
       cpsparql draw examples/giorgio.prefs --data examples/books.ttl
     """
+    if where is not None and not source.given:
+        raise click.UsageError("--where chooses among items, so it needs a source")
     theory = options.accepted(prefs, where, closed, allow_service)
     if not source.given:
         options.write(cpsparql.draw(theory, outcomes, format=form, closed=closed))
