@@ -14,6 +14,7 @@ from cpsparql.cli.compiling import compile_
 from cpsparql.cli.explaining import draw, explain, suggest
 from cpsparql.cli.loading import load
 from cpsparql.cli.ranking import query
+from cpsparql.cli.recommending import evaluate, recommend, train
 from cpsparql.theory.diagnostics import CpsparqlError, RejectedError
 from cpsparql.version import VERSION
 
@@ -41,7 +42,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[check, compile_, query, load, explain, draw, suggest],
+    commands=[check, compile_, query, load, explain, draw, suggest, train, recommend, evaluate],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(VERSION, prog_name="cpsparql")

@@ -36,6 +36,14 @@ limit = click.option(
 )
 offset = click.option("--offset", type=click.IntRange(min=0), metavar="N", help="Skip the first N items.")
 best = click.option("--best", is_flag=True, help="Only the items that no other dominates.")
+result_format = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "csv", "tsv", "json", "xml"], case_sensitive=False),
+    default="table",
+    show_default=True,
+    help="A table for people, or a W3C result format.",
+)
 allow_service = click.option("--allow-service", is_flag=True, help="Let a theory from a URL use SERVICE.")
 
 _SOURCE = (

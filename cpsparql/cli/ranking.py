@@ -28,14 +28,7 @@ if TYPE_CHECKING:
 @options.best
 @click.option("--levels", is_flag=True, help="Add each item's layer of dominance, from 1.")
 @click.option("--show", multiple=True, metavar="PATH", help="Add a column with the values of a property. Repeatable.")
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["table", "csv", "tsv", "json", "xml"], case_sensitive=False),
-    default="table",
-    show_default=True,
-    help="A table for people, or a W3C result format.",
-)
+@options.result_format
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="For a folder: how many processes.")
 @click.option("--scheduler", metavar="ADDRESS", help="For a folder: the scheduler of a Dask cluster.")
 @options.allow_service

@@ -20,7 +20,13 @@ class Workers:
     count: int
     parallel: Any = None
 
-    def map(self, work: Callable[[Any, Sequence[Any]], list[T]], shared: object, tasks: Sequence[Any]) -> list[T]:
+    def map(
+        self,
+        work: Callable[[Any, Sequence[Any]], list[T]],
+        shared: object,
+        tasks: Sequence[Any],
+        progress: Callable[[int, int], None] | None = None,
+    ) -> list[T]:
         """`work` takes what all tasks share, and some of the tasks. Few large parts send what is shared seldom."""
         if self.parallel is None or not tasks:
             return work(shared, tasks)
@@ -28,7 +34,12 @@ class Workers:
 
         size = -(-len(tasks) // (2 * self.count))
         parts = self.parallel(delayed(work)(shared, tasks[n : n + size]) for n in range(0, len(tasks), size))
-        return [result for part in parts for result in part]
+        results: list[T] = []
+        for part in parts:
+            results += part
+            if progress:
+                progress(len(results), len(tasks))
+        return results
 
 
 @contextmanager
@@ -46,7 +57,7 @@ def workers(tasks: int, jobs: int | None, scheduler: str | None) -> Iterator[Wor
         else:
             count, backend = min(jobs or min(cpu_count(), tasks // _PER_WORKER), max(tasks, 1)), "loky"
         stack.enter_context(parallel_config(backend, n_jobs=-1 if scheduler else count))
-        yield Workers(count, stack.enter_context(Parallel()))
+        yield Workers(count, stack.enter_context(Parallel(return_as="list" if scheduler else "generator")))
 
 
 @contextmanager

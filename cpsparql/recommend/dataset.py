@@ -1,0 +1,112 @@
+"""Ratings and features by number: what a model is fitted to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cpsparql.ranking.arrays import Bools, Ints
+from cpsparql.recommend.features import Features
+from cpsparql.recommend.matrices import Dense, Matrix, column_sums, matrix, row_of, with_values
+from cpsparql.recommend.tables import Column
+
+
+class Ids(tuple[str, ...]):
+    """Ids in an order that does not depend on that of the rows: numbers by value, and then texts."""
+
+    @classmethod
+    def of(cls, *parts: Iterable[str]) -> Ids:
+        distinct = {each for part in parts for each in part}
+        return cls(sorted(distinct, key=lambda text: (len(text) if text.isdecimal() else np.inf, text)))
+
+    @cached_property
+    def numbers(self) -> Mapping[str, int]:
+        return {text: number for number, text in enumerate(self)}
+
+    def find(self, texts: Iterable[str]) -> Ints:
+        """-1 for an unknown id."""
+        return np.array([self.numbers.get(text, -1) for text in texts], np.intp)
+
+    def of_column(self, column: Column) -> Ints:
+        return np.asarray(self.find(column.texts)[column.codes])
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """Some users' ratings of all the items. A stored zero is a rating."""
+
+    values: Matrix
+    threshold: float  # from which a rating is a like
+    users: Ints  # for each row, the user's number in training; -1 for a new one
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __getitem__(self, rows: slice | Ints) -> Feedback:
+        return Feedback(self.values[rows], self.threshold, self.users[rows])
+
+    @cached_property
+    def likes(self) -> Bools:
+        """For each stored rating."""
+        return np.asarray(self.values.data >= np.float32(self.threshold))
+
+    @cached_property
+    def rated(self) -> Matrix:
+        return with_values(self.values, 1)
+
+    @cached_property
+    def liked(self) -> Matrix:
+        return self.rated if self.likes.all() else with_values(self.values, self.likes, prune=True)
+
+    @cached_property
+    def signed(self) -> Matrix:
+        return with_values(self.values, np.where(self.likes, 1, -1))
+
+    def only(self, kept: Bools) -> Feedback:
+        """With just some of the stored ratings."""
+        values = self.values
+        return replace(self, values=matrix(row_of(values)[kept], values.indices[kept], values.data[kept], values.shape))
+
+
+def default_threshold(values: Dense) -> float:
+    """The upper of two grades; 4 of 5 or 8 of 10, as in the thesis; and anything above 0 among counts."""
+    grades = np.unique(values)
+    if len(grades) == 1 and grades[0] > 0:
+        return float(grades[0])
+    if len(grades) <= 2:
+        return float(grades[-1]) if grades[-1] > 0 else 1.0
+    if grades[-1] <= 1:
+        return 0.5
+    if grades[-1] <= 10:
+        return float(min(4 if grades[-1] <= 5 else 8, grades[-1]))
+    return float(grades[grades > 0][0])
+
+
+@dataclass(frozen=True)
+class Dataset:
+    users: Ids
+    items: Ids
+    iris: Sequence[str]  # of the items; empty for one that has none
+    labels: Sequence[str]
+    features: Features
+    feedback: Feedback
+
+    def with_feedback(self, feedback: Feedback) -> Dataset:
+        return replace(self, feedback=feedback)
+
+    @cached_property
+    def popularity(self) -> Dense:
+        """For each item, how many like it."""
+        return column_sums(self.feedback.liked)
+
+    @cached_property
+    def recommendable(self) -> Bools:
+        """The items of which something is known."""
+        return np.asarray((column_sums(self.feedback.rated) > 0) | (np.diff(self.features.matrix.indptr) > 0))
+
+    def described(self, ratings: Matrix) -> Matrix:
+        """Those of the ratings whose items have features."""
+        return with_values(ratings, (np.diff(self.features.matrix.indptr) > 0)[ratings.indices], prune=True)

@@ -1,0 +1,150 @@
+"""What the knowledge graph says about each item: a feature is a path and a value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from cpsparql.ranking.arrays import Ints
+from cpsparql.ranking.labels import BATCH, LABELS, labels_of
+from cpsparql.ranking.lists import joined
+from cpsparql.ranking.vocabulary import Vocabulary
+from cpsparql.recommend.matrices import Matrix, column_sums, matrix, with_values
+from cpsparql.sources.source import Source
+from cpsparql.sources.table import Table, decode, encode, sendable
+from cpsparql.sparql.algebra import Element, Filter, Select, Triple, Values, call
+from cpsparql.syntax.prefs_reader import read_path
+from cpsparql.theory import limits
+from cpsparql.theory.diagnostics import InputError, did_you_mean, listing
+from cpsparql.theory.model import ITEM, VALUE
+from cpsparql.theory.patterns import Path, Var, path_text
+from cpsparql.theory.terms import PREFIXES, TYPE, Iri, Names
+
+SETTINGS = ("all", "categorical", "ontological", "factual")
+_ITEM, _PROPERTY, _VALUE = Var(ITEM), Var("property"), Var(VALUE)
+
+
+def _iris(names: str) -> tuple[Iri, ...]:
+    return tuple(Iri(PREFIXES[prefix] + local) for prefix, _, local in (name.partition(":") for name in names.split()))
+
+
+_CATEGORICAL = _iris("dct:subject")
+_ONTOLOGICAL = (*_CATEGORICAL, TYPE, *_iris("dbo:genre"))
+_NOISE = (
+    *_iris("owl:sameAs dbo:thumbnail foaf:depiction foaf:isPrimaryTopicOf"),  # the thesis's list
+    Iri("http://www.w3.org/ns/prov#wasDerivedFrom"),
+    *LABELS,  # Texts describe an item, and no two share them.
+    *_iris("rdfs:comment dbo:abstract"),
+)
+
+
+@dataclass(frozen=True)
+class FeatureChoice:
+    """Which features to read. `paths` take the place of a setting."""
+
+    setting: str = "all"
+    paths: Sequence[str] = ()
+    hops: int = 1
+    min_items: int = 1
+    max_missing: float = 100.0  # percent of the items that may lack a feature
+
+    def __post_init__(self) -> None:
+        if self.setting not in SETTINGS:
+            hint = did_you_mean(self.setting, SETTINGS, f"use {listing(SETTINGS, 'or')}")
+            raise InputError(f"there is no feature setting `{self.setting}`", hint=hint)
+        if self.paths and self.setting != "all":
+            raise InputError("give a feature setting or paths, but not both")
+        if self.hops not in (1, 2) or self.min_items < 1 or not 0 <= self.max_missing <= 100:
+            raise InputError("hops are 1 or 2, the least number of items is from 1, and a percentage is 0 to 100")
+
+
+@dataclass(frozen=True)
+class Features:
+    """Paths are SPARQL, values are cells, and both are in the order of their text on every source."""
+
+    matrix: Matrix  # items by features, 0 or 1
+    paths: Sequence[str]
+    values: Sequence[str]
+    labels: Sequence[str]  # of the values; empty for those that only one item has
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def taken(self, kept: Ints) -> Features:
+        paths, values, labels = ([texts[n] for n in kept.tolist()] for texts in (self.paths, self.values, self.labels))
+        return Features(self.matrix[:, kept], paths, values, labels)
+
+
+def _queries(cells: Sequence[str], path: Path | None, excluded: Sequence[Iri]) -> Iterator[Select]:
+    where: list[Element] = [Triple(_ITEM, path or _PROPERTY, _VALUE)]
+    where += [] if path else [Filter(call("!", call("IN", _PROPERTY, *excluded)))]
+    for start in range(0, len(cells), BATCH):
+        subjects = Values([_ITEM], [[decode(cell)] for cell in cells[start : start + BATCH]])
+        yield Select([_ITEM, *[_PROPERTY] * (not path), _VALUE], [subjects, *where], distinct=True)
+
+
+def _facts(source: Source, cells: Sequence[str], choice: FeatureChoice) -> tuple[Matrix, list[tuple[str, str]]]:
+    """Of each of the distinct cells, by (path, value)."""
+    chosen: Sequence[Path | None] = [read_path(text, "--feature", PREFIXES) for text in choice.paths]
+    chosen = chosen or {"categorical": _CATEGORICAL, "ontological": _ONTOLOGICAL}.get(choice.setting, [None])
+    excluded = _NOISE + _ONTOLOGICAL * (choice.setting == "factual")
+    row_of, known, names = {cell: n for n, cell in enumerate(cells)}, Vocabulary(), Names(PREFIXES.items())
+    rows: list[Ints] = [np.zeros(0, np.intp)]
+    columns: list[Ints] = [np.zeros(0, np.intp)]
+    for path in chosen:
+
+        def take(table: Table, path: Path | None = path) -> None:
+            properties = [path_text(path, names)] * len(table) if path else table.columns[1]
+            rows.append(np.fromiter(map(row_of.__getitem__, table.columns[0]), np.intp, len(table)))
+            columns.append(known.number(joined([properties, table.columns[-1]])))
+
+        for _ in source.scan_each(list(_queries(list(filter(sendable, cells)), path, excluded)), take):
+            limits.require(sum(map(len, rows)), limits.FEATURE_FACTS, "facts about the items", hint="choose fewer")
+    pairs = [cell.partition("\t")[::2] for cell in known.all_cells]
+    if chosen == [None]:
+        spelled = {cell: path_text(Iri(cell[1:-1]), names) for cell in {path for path, _ in pairs}}
+        pairs = [(spelled[path], value) for path, value in pairs]
+    return matrix(np.concatenate(rows), np.concatenate(columns), 1, (len(cells), len(pairs))), pairs
+
+
+def _second_hop(
+    source: Source, first: Matrix, pairs: list[tuple[str, str]]
+) -> Iterator[tuple[Matrix, list[tuple[str, str]]]]:
+    """For each first path, the features that go one property further."""
+    middles, by_path = Vocabulary(), dict[str, list[int]]()
+    for number, (path, value) in enumerate(pairs):
+        by_path.setdefault(path, []).extend([number] * (value[0] == "<"))
+    places = {path: middles.number([pairs[n][1] for n in numbers]) for path, numbers in by_path.items()}
+    second, further = _facts(source, middles.all_cells, FeatureChoice())
+    steps = 0.0
+    for path, numbers in by_path.items():
+        left, right = first[:, numbers], second[places[path]]
+        steps += float(column_sums(left) @ np.diff(right.indptr))
+        limits.require(int(steps), limits.FEATURE_FACTS, "facts two hops from the items", hint="name paths instead")
+        reached = left @ right
+        used = np.unique(reached.indices)
+        head = f"({path})" if "|" in path else path
+        yield reached[:, used], [(f"{head}/{further[n][0]}", further[n][1]) for n in used.tolist()]
+
+
+def read_features(source: Source, iris: Sequence[str], choice: FeatureChoice) -> Features:
+    """For items with these IRIs. Several may share one, and an empty one has no features."""
+    subjects = Vocabulary()
+    rows = subjects.number([encode(Iri(iri)) if iri else "" for iri in iris])
+    parts = [_facts(source, subjects.all_cells, choice)]
+    parts += _second_hop(source, *parts[0]) if choice.hops == 2 else ()
+    pairs = [pair for _, each in parts for pair in each]
+    whole = with_values(sparse.hstack([each for each, _ in parts], format="csr"), 1)[rows]
+    counts = column_sums(whole)
+    common = (counts >= choice.min_items) & (100 * (len(rows) - counts) <= choice.max_missing * len(rows))
+    # A blank node's name changes from one answer to the next, and a path may be found twice.
+    distinct = {pairs[n]: n for n in np.flatnonzero(common).tolist() if pairs[n][1][0] != "_"}
+    kept = [distinct[pair] for pair in sorted(distinct)]
+    labels = labels_of(source, list({pairs[n][1] for n in kept if counts[n] > 1}))
+    found = whole[:, kept].sorted_indices()
+    return Features(
+        found, *([pairs[n][side] for n in kept] for side in (0, 1)), [labels.get(pairs[n][1], "") for n in kept]
+    )

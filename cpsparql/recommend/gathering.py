@@ -1,0 +1,119 @@
+"""From what a user has, ratings, a map of items and a source, to a data set."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from cpsparql.catalogue import Catalogue
+from cpsparql.ranking.labels import labels_of
+from cpsparql.recommend.dataset import Dataset, Feedback, Ids, default_threshold
+from cpsparql.recommend.features import FeatureChoice, Features, read_features
+from cpsparql.recommend.matrices import Dense, column_sums, matrix
+from cpsparql.recommend.ratings import Ratings, iri_of, read_items
+from cpsparql.recommend.tables import Tabular
+from cpsparql.sources.table import encode
+from cpsparql.theory.diagnostics import InputError, counted, listing
+from cpsparql.theory.terms import Iri
+
+GivenItems = Tabular | Mapping[Any, str] | None
+
+
+@dataclass(frozen=True)
+class Gathered:
+    data: Dataset
+    others: list[Feedback]  # of the further ratings, over the same users and items
+    times: Dense | None  # of each stored rating, if they were asked for
+    notes: list[str]
+
+
+def _feedback(ratings: Ratings, users: Ids, items: Ids, threshold: float, timed: bool) -> tuple[Feedback, Dense | None]:
+    """Of several ratings of one item by one user, the latest counts, or else the last."""
+    user, item = users.of_column(ratings.user), items.of_column(ratings.item)
+    keys = user * len(items) + item
+    order = np.argsort(keys, kind="stable")
+    repeats = np.flatnonzero(np.diff(keys[order]) == 0)
+    differ = ratings.value is not None and (ratings.value[order[repeats]] != ratings.value[order[repeats + 1]]).any()
+    if (times := ratings.times() if timed or differ else None) is not None and len(repeats):
+        order = np.lexsort((times, keys))
+    last = np.delete(order, repeats)
+    values = max(threshold, 1) if ratings.value is None else ratings.value[last]
+    feedback = Feedback(
+        matrix(user[last], item[last], values, (len(users), len(items))), threshold, np.arange(len(users))
+    )
+    return feedback, None if times is None else times[last]
+
+
+def gather(
+    ratings: Sequence[Ratings],
+    catalogue: Catalogue | None,
+    items: GivenItems = None,
+    choice: FeatureChoice | None = None,
+    threshold: float | None = None,
+    timed: bool = False,
+    lists: Sequence[Ratings] = (),
+) -> Gathered:
+    """The first ratings are for training. The items are all those that any ratings or the map name."""
+    mapped = None if items is None else read_items(items)
+    if choice and catalogue is None:
+        raise InputError("features are read from a source, and none is given")
+    users = Ids.of(*(each.user.texts for each in (*ratings, *lists)))
+    ids = Ids.of(*(each.item.texts for each in (*ratings, *lists)), mapped or ())
+    for other in (*ratings[1:], *lists):
+        if set(other.item.texts).isdisjoint({*ratings[0].item.texts, *(mapped or ())}):
+            raise InputError(
+                f"{other.name} has none of the items of {ratings[0].name}", hint="check its columns and ids"
+            )
+    iris = [(mapped or {}).get(item) or iri_of(item) or "" for item in ids]
+    if threshold is None:
+        threshold = 1.0 if ratings[0].value is None else default_threshold(ratings[0].value)
+    if not isfinite(threshold):
+        raise InputError("the threshold is a number")
+    (feedback, times), *others = (
+        _feedback(each, users, ids, threshold, timed and each is ratings[0]) for each in ratings
+    )
+    if not feedback.likes.any():
+        raise InputError(f"no rating of {ratings[0].name} reaches {threshold:g}", hint="give a lower threshold")
+    features, labels = Features(matrix(*np.zeros((2, 0), np.intp), 1, (len(ids), 0)), [], [], []), {}
+    if catalogue is not None:
+        _require_iris(ratings[0], mapped, [iris[n] for n in ids.find(ratings[0].item.texts)])
+        with catalogue.reading(volatile=True):
+            features = read_features(catalogue.source, iris, choice or FeatureChoice())
+            labels = labels_of(catalogue.source, [encode(Iri(iri)) for iri in iris if iri])
+    named = [labels.get(f"<{iri}>", item) for item, iri in zip(ids, iris, strict=True)]
+    data = Dataset(users, ids, iris, named, features, feedback)
+    return Gathered(data, [each for each, _ in others], times, _notes(data, ratings[0], catalogue is not None))
+
+
+def _require_iris(ratings: Ratings, mapped: Mapping[str, str] | None, iris: Sequence[str]) -> None:
+    if any(iris):
+        return
+    example = ratings.item.texts[0][:80]
+    swapped = any(iri_of(user) or user in (mapped or ()) for user in ratings.user.texts[:100])
+    hint = "the user comes first, and then the item" if swapped else "give `--items`, a table of ids and IRIs"
+    reason = "is an IRI" if mapped is None else "is in the map of items"
+    raise InputError(f"no item of {ratings.name}, such as `{example}`, {reason}", hint=hint)
+
+
+def _notes(data: Dataset, ratings: Ratings, with_source: bool) -> list[str]:
+    feedback = data.feedback
+    rated, users = column_sums(feedback.rated) > 0, np.count_nonzero(np.diff(feedback.values.indptr))
+    size = f"{counted(feedback.values.nnz, 'rating')} by {counted(int(users), 'user')} of {counted(int(rated.sum()), 'item')}"
+    notes = [
+        size + f"; the {feedback.liked.nnz:,} from {feedback.threshold:g} up are likes" * (not feedback.likes.all())
+    ]
+    if repeated := len(ratings) - feedback.values.nnz:
+        notes.append(f"{counted(repeated, 'repeated rating')} gave way to the latest")
+    if with_source:
+        described = np.diff(data.features.matrix.indptr) > 0
+        found = f"{np.count_nonzero(described & rated):,} of those items found features"
+        found += f", and so did {new:,} unrated" if (new := np.count_nonzero(described & ~rated)) else ""
+        notes.append(f"{found}: {counted(len(data.features), 'feature')} in all")
+        if len(bare := np.flatnonzero(rated & ~described)):
+            some = [data.items[n] for n in bare[:3]] + [f"{len(bare) - 3:,} more"] * (len(bare) > 3)
+            notes.append(f"no features for {listing(some)}")
+    return notes

@@ -1,0 +1,108 @@
+"""Alternating least squares for implicit feedback (Hu, Koren and Volinsky, 2008).
+
+The loss sums c · (p − x_u · y_i)² over all users and items, plus λ times the squares of the factors. For a like, p is 1
+and c is 1 + α; elsewhere p is 0 and c is 1.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from cpsparql.recommend.dataset import Dataset, Feedback
+from cpsparql.recommend.kernels import compiled, each_row, parts
+from cpsparql.recommend.matrices import Dense, Matrix, transposed
+from cpsparql.recommend.models.base import Model, Progress, State, setting
+
+_STEPS = 3  # of conjugate gradients in a sweep, from the last sweep's solution
+
+
+@compiled
+def _dot(left: Dense, right: Dense) -> Any:
+    total = np.float32(0)
+    for f in range(len(left)):
+        total += left[f] * right[f]
+    return total
+
+
+@compiled
+def _apply(vector: Dense, spectrum: Dense, fixed: Dense, own: Dense, alpha: Any, target: Any, result: Dense) -> None:
+    """A·vector − target · (the sum of the liked rows), where A is the matrix of a row's normal equations."""
+    for f in range(len(vector)):
+        result[f] = spectrum[f] * vector[f]
+    for other in own:
+        row = fixed[other]
+        weight = alpha * _dot(row, vector) - target
+        for f in range(len(vector)):
+            result[f] += weight * row[f]
+
+
+@compiled
+def _sweep(
+    first: int, last: int, liked: Any, solved: Dense, fixed: Dense, spectrum: Dense, alpha: Any, steps: int
+) -> None:
+    residual, direction, image = np.empty((3, solved.shape[1]), np.float32)
+    for row in range(first, last):
+        vector, own = solved[row], liked[1][liked[0][row] : liked[0][row + 1]]
+        _apply(vector, spectrum, fixed, own, alpha, np.float32(1) + alpha, residual)
+        direction[:] = 0
+        before = np.float32(1)
+        for _ in range(steps):
+            size = np.float32(0)
+            for f in range(len(vector)):
+                size += residual[f] * residual[f] / spectrum[f]
+            if size < 1e-20:
+                break
+            for f in range(len(vector)):
+                direction[f] = residual[f] / spectrum[f] + size / before * direction[f]
+            _apply(direction, spectrum, fixed, own, alpha, np.float32(0), image)
+            step, before = size / _dot(direction, image), size
+            for f in range(len(vector)):
+                vector[f] -= step * direction[f]
+                residual[f] -= step * image[f]
+
+
+def sweep(
+    liked: Matrix, solved: Dense, fixed: Dense, alpha: float, ridge: float, steps: int
+) -> tuple[Dense, Dense, Dense]:
+    """Improves one side, given the other. Returns both, and the rotation that they have undergone.
+
+    A rotation changes no score, and this one makes the part that all rows share diagonal: cheap, and a preconditioner.
+    """
+    strengths, turn = np.linalg.eigh((fixed.T @ fixed).astype(np.float64))
+    turn, spectrum = turn.astype(np.float32), (np.maximum(strengths, 0) + ridge).astype(np.float32)
+    solved, fixed = solved @ turn, fixed @ turn
+    each_row(_sweep, len(solved), parts(liked), solved, fixed, spectrum, np.float32(alpha), steps)
+    return solved, fixed, turn
+
+
+@dataclass
+class Als(Model):
+    factors: int = setting(64, least=1, most=4_000, tune=(8, 256))
+    regularisation: float = setting(10.0, least=1e-4, tune=(0.1, 200.0))
+    alpha: float = setting(10.0, tune=(0.5, 100.0))
+    sweeps: int = setting(12, least=1)
+
+    def bytes_needed(self, data: Dataset) -> float:
+        return 8.0 * (len(data.users) + len(data.items)) * self.factors
+
+    def fit(self, data: Dataset, progress: Progress) -> State:
+        liked, by_item = data.feedback.liked, transposed(data.feedback.liked)
+        users = np.zeros((len(data.users), self.factors), np.float32)
+        items = 0.1 * self.rng().standard_normal((len(data.items), self.factors), np.float32)
+        with threadpool_limits(1, "blas"):  # Its idle threads would spin beside ours.
+            for number in range(self.sweeps):
+                progress(number, self.sweeps)
+                users, items, _ = sweep(liked, users, items, self.alpha, self.regularisation, _STEPS)
+                items, users, _ = sweep(by_item, items, users, self.alpha, self.regularisation, _STEPS)
+        return {"users": users, "items": items}
+
+    def scores(self, profiles: Feedback) -> Dense:
+        users, items = self.state["users"][profiles.users], self.state["items"]
+        if len(new := np.flatnonzero(profiles.users < 0)):
+            solved, _, turn = sweep(profiles.liked[new], 0 * users[new], items, self.alpha, self.regularisation, 50)
+            users[new] = solved @ turn.T
+        return np.asarray(users @ items.T)

@@ -1,0 +1,148 @@
+"""Who rated what, from a file, a data frame or a matrix; and which IRI each item has."""
+
+from __future__ import annotations
+
+import os
+import re
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from cpsparql.recommend.tables import Column, Sheet, Tabular, id_text, read_sheet
+from cpsparql.theory.diagnostics import InputError
+from cpsparql.theory.terms import PREFIXES
+
+Floats = NDArray[np.floating[Any]]
+_USER = r"(dbbook)?(user|customer|reader|member)s?(id|name)?|uid"
+_ITEM = r"(dbbook)?(item|movie|book|film|artist|product|song|track)s?(id)?|iid|isbn"
+_IRI = r"(dbpedia|item|entity)?(iri|uri|url)|dbpedia|entity|resource"
+RATING_ROLES = {
+    "user": _USER,
+    "item": f"{_ITEM}|{_IRI}",
+    "rating": r"(book|binary)?(rating|rate|score)s?|stars|liked?|value|weight|plays|(play)?count|label|prediction",
+    "time": r"timestamp|time|date|datetime|ts|(rated|created)(at|on)",
+}
+_WORDS = dict.fromkeys(("true", "yes", "like", "liked"), "1") | dict.fromkeys(("false", "no", "dislike"), "0")
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """Rows as they were given. `value` is None where the rows are just likes."""
+
+    name: str
+    user: Column
+    item: Column
+    value: Floats | None = None
+    sheet: Sheet | None = field(default=None, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.user.codes)
+
+    def times(self) -> Floats | None:
+        """Read only when asked for, so that an ambiguous date stops no one who has no use for it."""
+        return _times(self.sheet) if self.sheet and "time" in self.sheet.columns else None
+
+
+GivenRatings = Ratings | Tabular | sparse.sparray | sparse.spmatrix
+
+
+def read_ratings(given: GivenRatings, roles: Mapping[str, str] = RATING_ROLES) -> Ratings:
+    if isinstance(given, Ratings):
+        return given
+    if isinstance(given, sparse.sparray | sparse.spmatrix):
+        return _of_matrix(sparse.coo_array(given))  # type: ignore[arg-type]
+    if not isinstance(given, str | os.PathLike | pd.DataFrame):
+        raise InputError(
+            f"cannot read ratings from {type(given).__name__}", hint="give a file, a data frame or a matrix"
+        )
+    sheet = read_sheet(given, roles, required=2)
+    ratings = Ratings(sheet.name, sheet.columns["user"], sheet.columns["item"], sheet=sheet)
+    return replace(ratings, value=numbers(sheet, "rating")) if "rating" in sheet.columns else ratings
+
+
+def read_lists(given: GivenRatings) -> Ratings:
+    """Scores, or else ranks. Without either, each user's rows are best first."""
+    ratings = read_ratings(
+        given, {key: RATING_ROLES[key] for key in ("user", "item", "rating")} | {"rank": "rank|position"}
+    )
+    ranked = ratings.value is None and ratings.sheet and "rank" in ratings.sheet.columns
+    return replace(ratings, value=-numbers(ratings.sheet, "rank")) if ranked and ratings.sheet else ratings
+
+
+def _of_matrix(matrix: sparse.coo_array[Any, Any]) -> Ratings:
+    """Rows are users and columns are items, with their numbers as ids. A stored zero is a rating."""
+    if matrix.ndim != 2 or not matrix.nnz or not np.isfinite(matrix.data).all():
+        raise InputError("a matrix of ratings needs users by items, some ratings, and no NaN")
+    users, items = (np.array(list(map(str, range(size))), object) for size in matrix.shape)
+    return Ratings("the matrix", Column(users, matrix.row), Column(items, matrix.col), matrix.data.astype(float))
+
+
+def _numeric(texts: NDArray[np.object_]) -> Floats:
+    return np.asarray(pd.to_numeric(pd.Series(texts), errors="coerce"), float)
+
+
+def numbers(sheet: Sheet, role: str) -> Floats:
+    column = sheet.columns[role]
+    values = _numeric(column.texts)
+    for place in np.flatnonzero(np.isnan(values)).tolist():
+        text = _WORDS.get(column.texts[place].lower(), column.texts[place]).replace("−", "-")
+        # 4,5 is a decimal, but 1,234 may be a count.
+        if re.fullmatch(r"-?[0-9]+(,([0-9]{1,2}|[0-9]{4,}))?|0,[0-9]+", text):
+            values[place] = float(text.replace(",", "."))
+    if (bad := ~(np.abs(values) < 1e30)).any():
+        raise sheet.fault(role, bad, "is not a number", "write it as 4 or 4.5, with no mark between thousands")
+    return np.asarray(values[column.codes])
+
+
+def _times(sheet: Sheet) -> Floats:
+    column = sheet.columns["time"]
+    if not np.isnan(values := _numeric(column.texts)).any():
+        return np.asarray(values[column.codes])
+    texts = pd.Series(column.texts)
+    dates = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+    if dates.isna().any():
+        parts = texts.str.extract(r"^([0-9]{1,2})[-./]([0-9]{1,2})[-./]").astype(float)
+        day_first, month_first = (parts[0] > 12).any(), (parts[1] > 12).any()
+        if day_first == month_first and (unclear := (parts[0] != parts[1]) & parts[0].notna()).any():
+            raise sheet.fault("time", unclear.to_numpy(), "may have its day or its month first", "write 2024-01-31")
+        with warnings.catch_warnings(action="ignore"):
+            spelled = pd.to_datetime(texts, format="mixed", dayfirst=bool(day_first), utc=True, errors="coerce")
+        dates = dates.fillna(spelled)
+    if dates.isna().any():
+        raise sheet.fault("time", dates.isna().to_numpy(), "is not a date", "write 2024-01-31, or seconds")
+    return np.asarray((dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), float)[column.codes]
+
+
+def iri_of(text: str) -> str | None:
+    """The IRI that an id spells, bare, in angle brackets or with a predeclared prefix."""
+    prefix, _, local = text.partition(":")
+    if prefix in PREFIXES and local:
+        return PREFIXES[prefix] + local
+    return match[1] if (match := re.fullmatch(r"<?([A-Za-z][A-Za-z0-9+.-]*:[^\s<>]+)>?", text)) else None
+
+
+def read_items(given: Tabular | Mapping[Any, str]) -> dict[str, str]:
+    """Each item's IRI by its id. An item whose IRI is left empty has no features."""
+    if isinstance(given, Mapping):
+        given = pd.DataFrame({"item": list(map(id_text, given)), "iri": list(map(str, given.values()))})
+    sheet = read_sheet(given, {"item": f"{_ITEM}|id", "iri": _IRI, "title": "title|name|label"}, required=1)
+    # Published maps have a title between the id and the IRI, often with no header.
+    roles = [role for role in ("iri", "title") if role in sheet.columns]
+    role = max(roles, key=lambda each: sum("://" in text for text in sheet.columns[each].texts), default=None)
+    if role is None:
+        raise InputError(f"{sheet.name} has no column of IRIs", hint="its columns are item and iri")
+    column = sheet.columns[role]
+    iris = np.array([iri_of(text) or "" for text in column.texts], object)
+    if (bad := (iris == "") & (column.texts != "")).any():
+        raise sheet.fault(role, bad, "is not an IRI", "write it in full, as in http://dbpedia.org/resource/Dracula")
+    found: dict[str, str] = {}
+    for line, item, iri in zip(sheet.lines, sheet.columns["item"].cells(), iris[column.codes], strict=True):
+        if found.setdefault(item, iri) != iri:
+            raise InputError(f"{sheet.name}:{line}: the item `{item}` has two IRIs", hint="keep one of its rows")
+    return found

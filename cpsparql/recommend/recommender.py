@@ -1,0 +1,122 @@
+"""A fitted model as callers see it, with their own ids."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cpsparql.recommend import saving
+from cpsparql.recommend.dataset import Feedback
+from cpsparql.recommend.lists import popular_for, top_lists
+from cpsparql.recommend.matrices import matrix
+from cpsparql.recommend.models.base import Model, Progress, quiet
+from cpsparql.recommend.ratings import iri_of
+from cpsparql.recommend.reasons import Reason, reasons
+from cpsparql.recommend.tables import id_text
+from cpsparql.sparql.paging import window
+from cpsparql.theory import limits
+from cpsparql.theory.diagnostics import InputError, did_you_mean
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    user: str
+    item: str  # as the ratings name it
+    score: float
+    label: str
+    iri: str
+    why: Reason | None = None
+
+
+class Recommender:
+    def __init__(self, name: str, model: Model, notes: Sequence[str] = ()) -> None:
+        self.name, self.model, self.notes = name, model, list(notes)
+        self.users, self.items = model.data.users, model.data.items
+
+    def __repr__(self) -> str:
+        return f"<Recommender {self.name}: {len(self.users):,} users, {len(self.items):,} items>"
+
+    @property
+    def settings(self) -> dict[str, object]:
+        return {name: value for name, value in asdict(self.model).items() if name not in self.model.idle()}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        saving.save(self.name, self.model, Path(path))
+
+    def _count(self, limit: int | None) -> int:
+        return min(window(limit)[0] or len(self.items), len(self.items))
+
+    @cached_property
+    def _names(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for number, names in enumerate(zip(self.model.data.iris, self.model.data.labels, strict=True)):
+            for name in {name.casefold() for name in names if name}:
+                found.setdefault(name, []).append(number)
+        return found
+
+    def _numbers(self, given: object) -> list[int]:
+        """By id, or else by IRI or label. Several ids may share an IRI, and are then all meant."""
+        if (name := id_text(given)) in self.items.numbers:
+            return [self.items.numbers[name]]
+        numbers = self._names.get(name.casefold()) or self._names.get((iri_of(name) or "").casefold())
+        if not numbers:
+            hint = did_you_mean(name, self.model.data.labels, "give its id, its IRI or its label")
+            raise InputError(f"the model has no item `{name}`", hint=hint)
+        if len({self.model.data.iris[number] for number in numbers}) > 1:
+            ids = ", ".join(self.items[number] for number in numbers[:5])
+            raise InputError(f"{len(numbers)} items are called `{name}`", hint=f"give one's id: {ids}")
+        return numbers
+
+    def profile(self, user: object = None, liked: Iterable[object] = ()) -> Feedback:
+        """A known user's ratings, or none; with further likes, which make it a new user's."""
+        known = self.model.data.feedback
+        number = -1 if user is None else self.users.numbers.get(id_text(user), -1)
+        added = [n for item in ([liked] if isinstance(liked, str) else liked) for n in self._numbers(item)]
+        ratings = dict(zip((own := known.values[[number]]).indices, own.data, strict=True)) if number >= 0 else {}
+        ratings |= dict.fromkeys(added, known.values.data.max())
+        values = matrix(
+            np.zeros(len(ratings), np.intp),
+            np.array(list(ratings), np.intp),
+            list(ratings.values()),
+            (1, len(self.items)),
+        )
+        return Feedback(values, known.threshold, np.array([-1 if added else number]))
+
+    def is_personal(self, user: object = None, liked: Iterable[object] = ()) -> bool:
+        """False if the model knows nothing that it can use, and so lists what is popular."""
+        return not len(popular_for(self.model, self.profile(user, liked)))
+
+    def recommend(
+        self, user: object = None, limit: int | None = 10, *, liked: Iterable[object] = (), why: bool = False
+    ) -> list[Recommendation]:
+        """Unrated items, best first, for a known user, for one who `liked` some items, or for an unknown one."""
+        profile, data = self.profile(user, liked), self.model.data
+        items, scores = (row[0].tolist() for row in top_lists(self.model, profile, self._count(limit)))
+        items = [item for item in items if item >= 0]
+        limits.require(len(items) * why, limits.EXPLAINED_ITEMS, "recommendations to explain")
+        whys: Sequence[Reason | None] = reasons(self.model, profile, items) if why and items else [None] * len(items)
+        name = "" if user is None else id_text(user)
+        rows = zip(items, scores, whys, strict=False)
+        return [
+            Recommendation(name, self.items[n], score, data.labels[n], data.iris[n], each) for n, score, each in rows
+        ]
+
+    def recommend_all(self, limit: int | None = 10, progress: Progress = quiet) -> pd.DataFrame:
+        """The columns `user`, `item`, `score` and `label`, for every known user, best first."""
+        data, count = self.model.data, self._count(limit)
+        limits.require(
+            len(self.users) * count, limits.RECOMMENDED_ROWS, "recommendations at once", hint="lower the limit"
+        )
+        lists = top_lists(self.model, data.feedback, count, progress)
+        found = np.nonzero(lists.items >= 0)
+        users, items, labels = (np.array(texts, object) for texts in (self.users, self.items, data.labels))
+        chosen = lists.items[found]
+        return pd.DataFrame(
+            {"user": users[found[0]], "item": items[chosen], "score": lists.scores[found], "label": labels[chosen]}
+        )

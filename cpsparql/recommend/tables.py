@@ -1,0 +1,191 @@
+"""Delimited text as people save it, and data frames, as named columns of text."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import io
+import os
+import re
+import zlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cpsparql.theory import limits
+from cpsparql.theory.diagnostics import InputError, listing
+
+Tabular = str | os.PathLike[str] | pd.DataFrame
+Roles = Mapping[str, str]  # in the order of a file without a header: each role, and a regex for its column's name
+_SEPARATORS = ("\t", "::", ";", ",", "|", " ")
+_SAMPLE_CHARACTERS = 50_000
+_NUMBER_OR_IRI = re.compile(r"[+-]?[0-9][0-9.,]*|<?[a-z]+://.*")
+
+
+@dataclass(frozen=True)
+class Column:
+    """Few of a column's cells differ, so each distinct one is read once."""
+
+    texts: NDArray[np.object_]
+    codes: NDArray[Any]
+
+    def cells(self) -> NDArray[np.object_]:
+        return self.texts[self.codes]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    columns: dict[str, Column]
+    lines: NDArray[Any]  # of each row in the file
+
+    def fault(self, role: str, bad: NDArray[np.bool_], reason: str, hint: str = "") -> InputError:
+        """About the first row whose text is one of the bad."""
+        column = self.columns[role]
+        row = int(np.argmax(bad[column.codes]))
+        text = column.texts[column.codes[row]]
+        subject = f"the {role} `{text[:80]}` {reason}" if text else f"the {role} is missing"
+        return InputError(f"{self.name}:{self.lines[row]}: {subject}", hint=hint)
+
+
+def read_sheet(given: Tabular, roles: Roles, required: int) -> Sheet:
+    """The first `required` roles must have a column, with no empty cell."""
+    if isinstance(given, pd.DataFrame):
+        name, frame, lines = "the data frame", given, np.arange(len(given))
+        header = [str(each) for each in given.columns]
+    else:
+        name, (frame, lines) = str(given), _parse(_text(Path(given)), str(given))
+        header = None
+    columns = [_column(frame.iloc[:, n]) for n in range(frame.shape[1])]
+    filled = [(column.texts != "")[column.codes] for column in columns]
+    counts = np.sum(filled, axis=0, dtype=np.int16) if columns else np.zeros(0)
+    rows = np.flatnonzero(counts)
+    if header is None and len(rows):
+        rows = rows[np.argmax(counts[rows] > 1) :]  # A title has one cell.
+        first = [column.texts[column.codes[rows[0]]] for column in columns]
+        if _is_header(first, [[column.texts[code] for code in column.codes[rows[1:20]]] for column in columns], roles):
+            header, rows = first, rows[1:]
+    if not len(rows):
+        raise InputError(f"{name} has no rows")
+    used = [n for n, cells in enumerate(filled) if cells[rows].any()]
+    places = _places(header, used, roles, required, name)
+    sheet = Sheet(name, {role: _taken(columns[n], rows) for role, n in places.items()}, lines[rows])
+    for role in list(roles)[:required]:
+        if (empty := sheet.columns[role].texts == "").any():
+            raise sheet.fault(role, empty, "")
+    return sheet
+
+
+def _text(path: Path) -> str:
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+            text: str = file.read(limits.TABLE_CHARACTERS + 1)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text", hint="save it as CSV in UTF-8") from None
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+    limits.require(len(text), limits.TABLE_CHARACTERS, f"characters in {path}")
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text", hint="save it as CSV in UTF-8")
+    return text
+
+
+def _fields(lines: Sequence[str], separator: str) -> list[list[str]]:
+    if separator in (" ", "::"):
+        return [line.split(separator.strip() or None) for line in lines]
+    return [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines]
+
+
+def _parse(text: str, name: str) -> tuple[pd.DataFrame, NDArray[Any]]:
+    """The separator is the first that splits the most lines alike. Lines above the table are passed over."""
+    sample = text[:_SAMPLE_CHARACTERS].split("\n")[: -1 if len(text) > _SAMPLE_CHARACTERS else None]
+    sample = ["" if re.match(r'"?(#|sep=)', line) else line for line in sample]
+
+    def fit(separator: str) -> tuple[int, int]:
+        widths = Counter(len(row) for row in _fields(sample, separator) if sum(map(bool, row)) > 1)
+        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+    separator = max(_SEPARATORS[:-1], key=lambda each: fit(each)[0])
+    separator = separator if 2 * fit(separator)[0] >= fit(" ")[0] else " "
+    if not (width := fit(separator)[1]):
+        raise InputError(f"{name} has no rows of two or more columns", hint="separate columns with commas or tabs")
+    skipped = next(n for n, row in enumerate(_fields(sample, separator)) if len(row) >= width)
+    body = text.split("\n", skipped)[-1]
+    if separator == "::":
+        body, separator = body.replace("::", "\t"), "\t"
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(body.encode()),
+            sep=r"\s+" if separator == " " else separator,
+            header=None,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=separator != "\t",
+        )
+    except pd.errors.ParserError as error:
+        if ragged := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
+            reason = f"{name}:{int(ragged[2]) + skipped}: {ragged[3]} columns, where the table has {ragged[1]}"
+            raise InputError(reason, hint="put quotes around a cell that holds the separator") from None
+        raise InputError(f"{name} has a quote that is never closed") from None
+    return frame, np.arange(len(frame)) + skipped + 1
+
+
+def id_text(value: object) -> str:
+    """A whole number is the same id whatever its type."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+
+
+def _column(series: pd.Series[Any]) -> Column:
+    codes, distinct = pd.factorize(series)
+    merged, texts = pd.factorize(np.array([*map(id_text, distinct.tolist()), ""], object))
+    return Column(texts, merged[codes])
+
+
+def _taken(column: Column, rows: NDArray[Any]) -> Column:
+    codes, kept = pd.factorize(column.codes[rows])
+    return Column(column.texts[kept], codes)
+
+
+def _role_of(name: str, roles: Roles) -> str | None:
+    folded = re.sub(r"[\W_]+", "", name.lower())
+    return next((role for role, pattern in roles.items() if re.fullmatch(pattern, folded)), None)
+
+
+def _is_header(first: Sequence[str], below: Sequence[Sequence[str]], roles: Roles) -> bool:
+    """It has names that we know, or words above a column of numbers or IRIs."""
+    if sum(_role_of(cell, roles) is not None for cell in first) > 1:
+        return True
+    if any(_NUMBER_OR_IRI.fullmatch(cell) for cell in first):
+        return False
+    return any(cell and all(map(_NUMBER_OR_IRI.fullmatch, cells)) for cell, cells in zip(first, below, strict=True))
+
+
+def _places(header: Sequence[str] | None, used: list[int], roles: Roles, required: int, name: str) -> dict[str, int]:
+    """By name where the header has one that we know. A column that might be a role's is never passed over."""
+    places: dict[str, int] = {}
+    for n in used if header else ():
+        if header and (role := _role_of(header[n], roles)) and places.setdefault(role, n) != n:
+            both = f"`{header[places[role]]}` and `{header[n]}`"
+            raise InputError(f"{name}: {both} could each be the {role}", hint="drop or rename one of them")
+    left, open_roles = [n for n in used if n not in places.values()], [role for role in roles if role not in places]
+    if header and places:
+        left = [n for n in left if header[n]]  # as the row numbers that pandas writes
+        needed = [role for role in open_roles if list(roles).index(role) < required]
+        unnamed = len(left) > len(needed) and open_roles[len(needed) :][:1] == list(roles)[required:][:1] != []
+        if (needed and len(left) > len(needed)) or unnamed:
+            names = listing([f"`{header[n]}`" for n in left], "or")
+            raise InputError(f"{name}: is {names} the {open_roles[0]}?", hint=f"call it `{open_roles[0]}`, or drop it")
+        open_roles = needed
+    elif len(left) > len(roles):
+        raise InputError(f"{name} has {len(left)} columns", hint=f"add a header that names {listing(list(roles))}")
+    places |= dict(zip(open_roles, left, strict=False))
+    if missing := [role for role in list(roles)[:required] if role not in places]:
+        raise InputError(f"{name} has no column for the {missing[0]}", hint=f"its columns are {listing(list(roles))}")
+    return places
