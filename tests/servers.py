@@ -132,3 +132,12 @@ def oxigraph(folder):
     server = Oxigraph()
     with _running([program("oxigraph"), "serve", "--bind", f"127.0.0.1:{server.port}"], folder, server.url):
         yield server
+
+
+def dask_cluster():
+    """Two workers."""
+    from distributed import LocalCluster
+
+    scheduler = {"dashboard_address": "127.0.0.1:0"}
+    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    return LocalCluster(n_workers=2, threads_per_worker=1, scheduler_kwargs=scheduler, **options)

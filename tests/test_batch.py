@@ -7,10 +7,9 @@ import socket
 from collections import Counter
 
 import pytest
-from distributed import LocalCluster
 
 import cpsparql
-from tests import generate
+from tests import generate, servers
 from tests.support import EX, EXAMPLES, cli, pairs
 
 ITEMS, TURTLE = generate.catalogue(6)
@@ -63,10 +62,7 @@ def test_processes_give_what_one_call_gives(folder, oracles, monkeypatch):
 
 
 def test_a_dask_cluster_of_two_workers(folder, oracles):
-    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options
-    ) as cluster:
+    with servers.dask_cluster() as cluster:
         catalogue = cpsparql.connect(folder.parent / "items.ttl")
         assert agrees(catalogue.rank_many(folder, 7, scheduler=cluster.scheduler_address), oracles)
         assert cluster.scheduler.n_tasks >= 4

@@ -73,10 +73,6 @@ class Features:
     def __len__(self) -> int:
         return len(self.paths)
 
-    def taken(self, kept: Ints) -> Features:
-        paths, values, labels = ([texts[n] for n in kept.tolist()] for texts in (self.paths, self.values, self.labels))
-        return Features(self.matrix[:, kept], paths, values, labels)
-
 
 def _queries(cells: Sequence[str], path: Path | None, excluded: Sequence[Iri]) -> Iterator[Select]:
     where: list[Element] = [Triple(_ITEM, path or _PROPERTY, _VALUE)]
@@ -145,6 +141,5 @@ def read_features(source: Source, iris: Sequence[str], choice: FeatureChoice) ->
     kept = [distinct[pair] for pair in sorted(distinct)]
     labels = labels_of(source, list({pairs[n][1] for n in kept if counts[n] > 1}))
     found = whole[:, kept].sorted_indices()
-    return Features(
-        found, *([pairs[n][side] for n in kept] for side in (0, 1)), [labels.get(pairs[n][1], "") for n in kept]
-    )
+    paths, values = [pairs[n][0] for n in kept], [pairs[n][1] for n in kept]
+    return Features(found, paths, values, [labels.get(value, "") for value in values])

@@ -78,7 +78,7 @@ def gather(
     )
     if not feedback.likes.any():
         raise InputError(f"no rating of {ratings[0].name} reaches {threshold:g}", hint="give a lower threshold")
-    features, labels = Features(matrix(*np.zeros((2, 0), np.intp), 1, (len(ids), 0)), [], [], []), {}
+    features, labels = Features(matrix(np.arange(0), np.arange(0), 1, (len(ids), 0)), [], [], []), {}
     if catalogue is not None:
         _require_iris(ratings[0], mapped, [iris[n] for n in ids.find(ratings[0].item.texts)])
         with catalogue.reading(volatile=True):
@@ -102,7 +102,8 @@ def _require_iris(ratings: Ratings, mapped: Mapping[str, str] | None, iris: Sequ
 def _notes(data: Dataset, ratings: Ratings, with_source: bool) -> list[str]:
     feedback = data.feedback
     rated, users = column_sums(feedback.rated) > 0, np.count_nonzero(np.diff(feedback.values.indptr))
-    size = f"{counted(feedback.values.nnz, 'rating')} by {counted(int(users), 'user')} of {counted(int(rated.sum()), 'item')}"
+    size = f"{counted(feedback.values.nnz, 'rating')} by {counted(int(users), 'user')}"
+    size += f" of {counted(int(rated.sum()), 'item')}"
     notes = [
         size + f"; the {feedback.liked.nnz:,} from {feedback.threshold:g} up are likes" * (not feedback.likes.all())
     ]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import pairwise
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
@@ -18,20 +20,32 @@ F = TypeVar("F", bound=Callable[..., Any])
 _FEW_ROWS = 64
 
 
+class Lists(NamedTuple):
+    """A row of columns for each user, best first. -1 fills a short one."""
+
+    items: Ints
+    scores: Dense
+
+
 def compiled(function: F) -> F:
     """Sums may be reordered, which lets them use vector instructions. Infinities keep their meaning."""
     return cast(F, numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"})(function))
 
 
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """A forked process has none of its parent's threads, so it needs its own."""
+    return ThreadPoolExecutor(threads)
+
+
 def each_row(kernel: Callable[..., None], rows: int, *arguments: Any) -> None:
     """The kernel takes its first row and the one past its last. Threads of our own are safe beside any others."""
-    threads = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    threads = numba.config.NUMBA_NUM_THREADS
     if rows < _FEW_ROWS or threads == 1:
         kernel(0, rows, *arguments)
         return
-    with ThreadPoolExecutor(threads) as pool:
-        ends = np.linspace(0, rows, 4 * threads + 1).astype(int).tolist()
-        list(pool.map(lambda span: kernel(*span, *arguments), pairwise(ends)))
+    ends = np.linspace(0, rows, 4 * threads + 1).astype(int).tolist()
+    list(_pool(threads, os.getpid()).map(lambda span: kernel(*span, *arguments), pairwise(ends)))
 
 
 def parts(entries: Matrix) -> tuple[Dense, Dense, Dense]:
@@ -64,18 +78,18 @@ def _top(first: int, last: int, scores: Dense, floor: float, columns: Dense, val
         columns[row, : len(order)], values[row, : len(order)] = places[order], held[order]
 
 
-def top(scores: Dense, count: int, floor: float = -np.inf) -> tuple[Ints, Dense]:
-    """Each row's highest scores above the floor, and their columns; the first of equal ones. -1 fills a short row."""
+def top(scores: Dense, count: int, floor: float = -np.inf) -> Lists:
+    """Each row's highest scores above the floor, and their columns. Of equal ones, the first."""
     shape = len(scores), max(1, min(count, scores.shape[1]))
     columns, values = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
     each_row(_top, len(scores), np.ascontiguousarray(scores, np.float32), floor, columns, values)
-    return columns, values
+    return Lists(columns, values)
 
 
 def listed(columns: Ints, values: Dense, width: int) -> Matrix:
     """What `top` found, as a matrix."""
     found = columns >= 0
-    starts = starts_of(np.count_nonzero(found, axis=1))
+    starts = starts_of(np.count_nonzero(found, axis=1)).astype(np.int32)  # or SciPy widens the columns to match
     return sparse.csr_array((values[found], columns[found], starts), shape=(len(columns), width))
 
 

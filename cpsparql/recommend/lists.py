@@ -3,22 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from cpsparql.ranking.arrays import Ints
 from cpsparql.recommend.dataset import Feedback
-from cpsparql.recommend.kernels import top
+from cpsparql.recommend.kernels import Lists, top
 from cpsparql.recommend.matrices import Dense, Matrix, batches, row_of
 from cpsparql.recommend.models.base import Model, Progress, quiet
-
-
-class Lists(NamedTuple):
-    """A row for each user, best first. -1 fills a short one."""
-
-    items: Ints
-    scores: Dense
 
 
 def _batches(model: Model, count: int) -> Iterator[slice]:
@@ -37,12 +29,10 @@ def top_lists(model: Model, profiles: Feedback, count: int, progress: Progress =
     found = Lists(np.empty((len(profiles), count), np.int32), np.empty((len(profiles), count), np.float32))
     for rows in _batches(model, len(profiles)):
         progress(rows.start, len(profiles))
-        some = profiles[rows]
-        allowed = np.tile(data.recommendable, (len(some), 1))
-        allowed[row_of(some.rated), some.rated.indices] = False
-        scores, unknown = model.lists(some, allowed, count), popular_for(model, some)
-        scores[unknown] = np.where(allowed[unknown], data.popularity, -np.inf)
-        found.items[rows], found.scores[rows] = top(scores, count)
+        found.items[rows], found.scores[rows] = model.lists(some := profiles[rows], count)
+        if len(unknown := popular_for(model, some)):
+            popular = model.allowed(np.tile(data.popularity, (len(unknown), 1)), some[unknown])
+            found.items[rows][unknown], found.scores[rows][unknown] = top(popular, count)
     return found
 
 

@@ -47,7 +47,9 @@ def column_sums(entries: Matrix) -> Dense:
 def ratio(top: Any, bottom: Any) -> Dense:
     """Zero where the divisor is."""
     top, bottom = np.broadcast_arrays(top, bottom)
-    return np.divide(top, bottom, out=np.zeros(top.shape, np.result_type(top, np.float32)), where=bottom != 0)
+    result = np.zeros(top.shape, np.result_type(top, np.float32))
+    np.divide(top, bottom, out=result, where=bottom != 0)
+    return result
 
 
 def scaled(entries: Matrix, rows: Dense | None = None, columns: Dense | None = None) -> Matrix:

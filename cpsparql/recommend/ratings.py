@@ -56,7 +56,7 @@ def read_ratings(given: GivenRatings, roles: Mapping[str, str] = RATING_ROLES) -
     if isinstance(given, Ratings):
         return given
     if isinstance(given, sparse.sparray | sparse.spmatrix):
-        return _of_matrix(sparse.coo_array(given))  # type: ignore[arg-type]
+        return _of_matrix(sparse.coo_array(given))  # type: ignore[call-overload]
     if not isinstance(given, str | os.PathLike | pd.DataFrame):
         raise InputError(
             f"cannot read ratings from {type(given).__name__}", hint="give a file, a data frame or a matrix"
@@ -84,7 +84,7 @@ def _of_matrix(matrix: sparse.coo_array[Any, Any]) -> Ratings:
 
 
 def _numeric(texts: NDArray[np.object_]) -> Floats:
-    return np.asarray(pd.to_numeric(pd.Series(texts), errors="coerce"), float)
+    return np.array(pd.to_numeric(pd.Series(texts), errors="coerce"), float)
 
 
 def numbers(sheet: Sheet, role: str) -> Floats:
@@ -116,7 +116,7 @@ def _times(sheet: Sheet) -> Floats:
         dates = dates.fillna(spelled)
     if dates.isna().any():
         raise sheet.fault("time", dates.isna().to_numpy(), "is not a date", "write 2024-01-31, or seconds")
-    return np.asarray((dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), float)[column.codes]
+    return np.asarray((dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), float).take(column.codes)
 
 
 def iri_of(text: str) -> str | None:

@@ -16,7 +16,6 @@ from scipy import sparse
 
 from cpsparql.recommend.dataset import Dataset, Feedback, Ids
 from cpsparql.recommend.features import Features
-from cpsparql.recommend.matrices import Dense, Matrix
 from cpsparql.recommend.models.base import Model
 from cpsparql.recommend.models.registry import MODELS
 from cpsparql.theory.diagnostics import InputError
@@ -80,7 +79,7 @@ def load(path: Path) -> tuple[str, Model]:
         raise InputError(f"{path} is not a whole cpsparql model", hint="make one with `cpsparql train`") from None
 
 
-def _model(header: dict[str, Any], arrays: dict[str, Matrix | Dense]) -> Model:
+def _model(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
     del arrays["header"]
     for key, shape in header["sparse"].items():
         arrays[key] = sparse.csr_array(tuple(arrays.pop(f"{key}.{part}") for part in _PARTS), shape=tuple(shape))

@@ -36,7 +36,7 @@ class Column:
     codes: NDArray[Any]
 
     def cells(self) -> NDArray[np.object_]:
-        return self.texts[self.codes]
+        return self.texts.take(self.codes)
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,14 @@ def read_sheet(given: Tabular, roles: Roles, required: int) -> Sheet:
         header = None
     columns = [_column(frame.iloc[:, n]) for n in range(frame.shape[1])]
     filled = [(column.texts != "")[column.codes] for column in columns]
-    counts = np.sum(filled, axis=0, dtype=np.int16) if columns else np.zeros(0)
+    counts: NDArray[Any] = np.array(filled).reshape(len(columns), len(lines)).sum(axis=0)
     rows = np.flatnonzero(counts)
     if header is None and len(rows):
         rows = rows[np.argmax(counts[rows] > 1) :]  # A title has one cell.
-        first = [column.texts[column.codes[rows[0]]] for column in columns]
-        if _is_header(first, [[column.texts[code] for code in column.codes[rows[1:20]]] for column in columns], roles):
+        first = [str(column.texts[column.codes[rows[0]]]) for column in columns]
+        if _is_header(
+            first, [[str(column.texts[code]) for code in column.codes[rows[1:20]]] for column in columns], roles
+        ):
             header, rows = first, rows[1:]
     if not len(rows):
         raise InputError(f"{name} has no rows")

@@ -57,7 +57,7 @@ class Judged:
 
     @cached_property
     def relevant(self) -> Dense:
-        return np.diff(self.test.liked.indptr)
+        return np.asarray(np.diff(self.test.liked.indptr))
 
     @cached_property
     def discounts(self) -> Dense:
@@ -154,9 +154,10 @@ class Judged:
         return found
 
 
-Metric = Callable[[Judged], Dense | float]
-METRICS: dict[str, Metric] = {
-    name: getattr(Judged, name.replace("-", "_"))
-    for name in ["precision", "recall", "f1", "ndcg", "mrr", "epc", "efd", "ebn", "item-coverage", "user-coverage", "gini", "entropy", "ild", "err-ia"]
-}
+ACCURACY = ("ndcg", "f1", "precision", "recall", "mrr")
+NOVELTY = ("epc", "efd", "ebn")
+DIVERSITY = ("ild", "item-coverage", "entropy", "gini", "err-ia", "user-coverage")
 BY_FEATURES = ("ild", "err-ia")
+METRICS: dict[str, Callable[[Judged], Dense | float]] = {
+    name: getattr(Judged, name.replace("-", "_")) for name in (*ACCURACY, *NOVELTY, *DIVERSITY)
+}

@@ -27,7 +27,7 @@ def _inputs(model: Model, pairs: Matrix) -> Dense:
 
 
 def predicted(model: Model, unfitted: Model, test: Feedback) -> Dense:
-    """A line through the user's bias, the item's bias and the score, fitted to ratings held out of the training data."""
+    """A line through the user's bias, the item's bias and the score, fitted to held-out training ratings."""
     data: Dataset = model.data
     kept, held = hold_out(data.feedback, 0.2, model.seed)
     line = np.array([data.feedback.values.data.mean(), 1, 1, 0])

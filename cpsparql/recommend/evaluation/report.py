@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from cpsparql.recommend.evaluation.metrics import ACCURACY, DIVERSITY
 from cpsparql.recommend.evaluation.trials import Result
 from cpsparql.recommend.matrices import Dense
 from cpsparql.theory.diagnostics import InputError, did_you_mean, listing
 
 PLOTS = (".svg", ".png", ".pdf")
-_DIVERSITY = ("ild", "item-coverage", "entropy", "gini")
-_ACCURACY = ("ndcg", "f1", "precision", "recall", "mrr")
 
 
 def paired_t_test(first: Dense, second: Dense) -> float:
@@ -32,7 +31,7 @@ def plot_axes(path: Path, metrics: Sequence[str]) -> tuple[str, str]:
     """Checked before the models are fitted."""
     if path.suffix.lower() not in PLOTS:
         raise InputError(f"the name of a plot ends in {listing(PLOTS, 'or')}")
-    across, up = (next((name for name in names if name in metrics), "") for names in (_DIVERSITY, _ACCURACY))
+    across, up = (next((name for name in names if name in metrics), "") for names in (DIVERSITY, ACCURACY))
     if not (across and up):
         raise InputError(
             "a plot needs a metric of accuracy and one of diversity", hint="add `ndcg` and `item-coverage`"

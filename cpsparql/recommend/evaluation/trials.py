@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from cpsparql.recommend.evaluation.metrics import METRICS, Judged
 from cpsparql.recommend.evaluation.prediction import ERRORS, errors, predicted
 from cpsparql.recommend.evaluation.semantics import SEMANTICS, semantics
 from cpsparql.recommend.evaluation.splits import hold_out
-from cpsparql.recommend.lists import Lists, ordered, pair_scores, top_lists
+from cpsparql.recommend.kernels import Lists
+from cpsparql.recommend.lists import ordered, pair_scores, top_lists
 from cpsparql.recommend.matrices import Dense, row_of
 from cpsparql.recommend.models.base import Model, Progress, quiet
 from cpsparql.recommend.models.crel import CrelFm
@@ -49,15 +50,13 @@ class Result:
     notes: list[str] = field(default_factory=list)
 
 
-def _measured(
-    rules: Rules, data: Dataset, test: Feedback, lists: Lists, names: Sequence[str]
-) -> dict[str, Dense | float]:
+def _measured(rules: Rules, data: Dataset, test: Feedback, lists: Lists) -> dict[str, Dense | float]:
     users = rules.tested(test)
     judged = Judged(data, data.feedback[users], test[users], lists.items, rules.length, rules.graded)
-    return {name: METRICS[name](judged) for name in names if name in METRICS}
+    return {name: METRICS[name](judged) for name in rules.metrics if name in METRICS}
 
 
-def _lists(rules: Rules, model: Model, test: Feedback, progress: Progress = quiet) -> Lists:
+def _lists(rules: Rules, model: Model, test: Feedback, progress: Progress) -> Lists:
     users = rules.tested(test)
     profiles, pairs = model.data.feedback[users], test.rated[users]
     if rules.protocol == ALL_UNRATED:
@@ -65,6 +64,10 @@ def _lists(rules: Rules, model: Model, test: Feedback, progress: Progress = quie
     return ordered(
         row_of(pairs), pairs.indices, pair_scores(model, profiles, pairs, progress), len(users), rules.length
     )
+
+
+def measure(rules: Rules, model: Model, test: Feedback, progress: Progress = quiet) -> dict[str, Dense | float]:
+    return _measured(rules, model.data, test, _lists(rules, model, test, progress))
 
 
 def tuned(recipe: Recipe, data: Dataset, rules: Rules, progress: Progress = quiet) -> Recipe:
@@ -81,9 +84,7 @@ def tuned(recipe: Recipe, data: Dataset, rules: Rules, progress: Progress = quie
     def gain(settings: dict[str, object]) -> float:
         try:
             check(trial := rules.model(recipe.with_settings(settings)), inner, recipe.name)
-            return float(
-                np.mean(_measured(rules, inner, held, _lists(rules, fitted(trial, inner), held), ["ndcg"])["ndcg"])
-            )
+            return float(np.mean(measure(replace(rules, metrics=["ndcg"]), fitted(trial, inner), held)["ndcg"]))
         except CpsparqlError:  # Settings that diverge or do not fit are just bad ones.
             return -1
 
@@ -98,7 +99,7 @@ def try_model(recipe: Recipe, data: Dataset, test: Feedback, rules: Rules, progr
     chosen, start = tuned(recipe, data, rules, stage(0)), time.perf_counter()
     model = fitted(rules.model(chosen), data, stage(1))
     seconds = time.perf_counter() - start
-    values = _measured(rules, data, test, _lists(rules, model, test, stage(2)), rules.metrics)
+    values = measure(rules, model, test, stage(2))
     if set(ERRORS) & set(rules.metrics):
         values |= errors(predicted(model, rules.model(chosen), test), test.values.data)
     if set(SEMANTICS) & set(rules.metrics) and isinstance(model, CrelFm) and model.vectors == "trained":
@@ -122,7 +123,7 @@ def try_lists(users: Ints, items: Ints, scores: Dense, data: Dataset, test: Feed
     lists = Lists(*(part[rules.tested(test)] for part in lists))
     if without := np.count_nonzero(lists.items[:, 0] < 0):
         notes.append(f"{without:,} of the {len(lists.items):,} tested users have no list, and count as 0")
-    values = _measured(rules, data, test, lists, rules.metrics)
+    values = _measured(rules, data, test, lists)
     if set(ERRORS) & set(rules.metrics):
         wanted, order = row_of(test.rated).astype(np.int64) * len(data.items) + test.rated.indices, np.argsort(keys)
         if np.isin(wanted, keys).all():

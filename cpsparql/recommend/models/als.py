@@ -21,48 +21,47 @@ _STEPS = 3  # of conjugate gradients in a sweep, from the last sweep's solution
 
 
 @compiled
-def _dot(left: Dense, right: Dense) -> Any:
-    total = np.float32(0)
-    for f in range(len(left)):
-        total += left[f] * right[f]
-    return total
-
-
-@compiled
-def _apply(vector: Dense, spectrum: Dense, fixed: Dense, own: Dense, alpha: Any, target: Any, result: Dense) -> None:
-    """A·vector − target · (the sum of the liked rows), where A is the matrix of a row's normal equations."""
-    for f in range(len(vector)):
-        result[f] = spectrum[f] * vector[f]
-    for other in own:
-        row = fixed[other]
-        weight = alpha * _dot(row, vector) - target
-        for f in range(len(vector)):
-            result[f] += weight * row[f]
-
-
-@compiled
 def _sweep(
     first: int, last: int, liked: Any, solved: Dense, fixed: Dense, spectrum: Dense, alpha: Any, steps: int
 ) -> None:
-    residual, direction, image = np.empty((3, solved.shape[1]), np.float32)
+    """Preconditioned conjugate gradients on each row's normal equations A·x = b. Step 0 finds the residual A·x − b."""
+    starts, others, width = liked[0], liked[1], solved.shape[1]
+    residual, direction, image = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
+    inverse = np.float32(1) / spectrum
     for row in range(first, last):
-        vector, own = solved[row], liked[1][liked[0][row] : liked[0][row + 1]]
-        _apply(vector, spectrum, fixed, own, alpha, np.float32(1) + alpha, residual)
-        direction[:] = 0
-        before = np.float32(1)
-        for _ in range(steps):
-            size = np.float32(0)
-            for f in range(len(vector)):
-                size += residual[f] * residual[f] / spectrum[f]
+        size = np.float32(0)
+        for f in range(width):
+            direction[f] = solved[row, f]
+        for step in range(steps + 1):
+            target = np.float32(1) + alpha if step == 0 else np.float32(0)
+            for f in range(width):
+                image[f] = spectrum[f] * direction[f]
+            for entry in range(starts[row], starts[row + 1]):
+                other, total = np.uint32(others[entry]), np.float32(0)
+                for f in range(width):
+                    total += fixed[other, f] * direction[f]
+                total = alpha * total - target
+                for f in range(width):
+                    image[f] += total * fixed[other, f]
+            if step == 0:
+                for f in range(width):
+                    residual[f] = image[f]
+            else:
+                curve = np.float32(0)
+                for f in range(width):
+                    curve += direction[f] * image[f]
+                length = size / curve
+                for f in range(width):
+                    solved[row, f] -= length * direction[f]
+                    residual[f] -= length * image[f]
+            before, size = size, np.float32(0)
+            for f in range(width):
+                size += residual[f] * residual[f] * inverse[f]
             if size < 1e-20:
                 break
-            for f in range(len(vector)):
-                direction[f] = residual[f] / spectrum[f] + size / before * direction[f]
-            _apply(direction, spectrum, fixed, own, alpha, np.float32(0), image)
-            step, before = size / _dot(direction, image), size
-            for f in range(len(vector)):
-                vector[f] -= step * direction[f]
-                residual[f] -= step * image[f]
+            kept = size / before if step else np.float32(0)
+            for f in range(width):
+                direction[f] = residual[f] * inverse[f] + kept * direction[f]
 
 
 def sweep(
@@ -82,7 +81,7 @@ def sweep(
 @dataclass
 class Als(Model):
     factors: int = setting(64, least=1, most=4_000, tune=(8, 256))
-    regularisation: float = setting(10.0, least=1e-4, tune=(0.1, 200.0))
+    regularisation: float = setting(40.0, least=1e-4, tune=(0.1, 200.0))
     alpha: float = setting(10.0, tune=(0.5, 100.0))
     sweeps: int = setting(12, least=1)
 

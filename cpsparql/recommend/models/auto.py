@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
 import numpy as np
+from scipy import sparse
 
 from cpsparql.recommend.dataset import Dataset, Feedback
-from cpsparql.recommend.kernels import at, listed, product, top
+from cpsparql.recommend.kernels import Lists, at, listed, product, top
 from cpsparql.recommend.matrices import (
     Dense,
     Matrix,
@@ -66,7 +67,7 @@ class Auto(Model):
     steps: int = setting(1_200, least=2)
 
     def bytes_needed(self, data: Dataset) -> float:
-        return 8.0 * min(len(data.items), HEAD) ** 2 + 30_000 * len(data.items) + 100 * data.feedback.values.nnz
+        return 8.0 * min(len(data.items), HEAD) ** 2 + 30_000 * len(data.items) + 100 * len(data.feedback.likes)
 
     def _blend(self, feedback: Feedback, vectors: Matrix, progress: Progress) -> Blend:
         """The search is on the most rated items, where an inverse takes a moment."""
@@ -126,17 +127,12 @@ class Auto(Model):
         judged = self.protocol != ALL_UNRATED and not feedback.likes.all()
         lessons: list[tuple[Dense, Dense]] = []
 
-        def fitted(ratings: Feedback) -> State:
-            state = fit_signals(ratings, vectors, alike, blend, rng)
-            strength = np.float32(
-                0.25 * state["ease"].data.clip(0).sum() / max(alike.sum() + state["together"].sum(), 1e-9)
-            )
-            return state | {"first": state["ease"] + (alike + state["together"]) * strength}
-
         for number, (kept, held) in zip(range(folds), _folds(feedback, rng), strict=False):
-            lessons += self._lessons(fitted(kept), kept, held, 2 * _LISTS // folds, judged)
+            lessons += self._lessons(
+                fit_signals(kept, vectors, alike, blend, rng), kept, held, 2 * _LISTS // folds, judged
+            )
             progress(self.trials + 10 * (number + 1), work)
-        state = fitted(feedback)
+        state = fit_signals(feedback, vectors, alike, blend, rng)
         progress(work - 10, work)
         if (count := sum(len(labels) for _, labels in lessons)) < _FEW_LISTS:
             return state
@@ -155,14 +151,13 @@ class Auto(Model):
         return network.predict(weights, signals(self.state, profiles, pairs))
 
     def scores(self, profiles: Feedback) -> Dense:
-        return self.lists(profiles, np.ones(profiles.values.shape, np.bool_), profiles.values.shape[1])
+        everything = sparse.csr_array(np.ones(profiles.values.shape, np.float32))
+        return self.scores_of(profiles, everything).reshape(profiles.values.shape)
 
-    def lists(self, profiles: Feedback, allowed: Dense, count: int) -> Dense:
-        scores = first_scores(self.state, profiles)
-        scores[~allowed] = -np.inf
-        pairs = listed(*top(scores, max(_CANDIDATES, 2 * count)), scores.shape[1])
-        scores.fill(-np.inf)
-        for rows in batches(len(profiles), 50 * pairs.nnz // max(len(profiles), 1)):
-            some = pairs[rows]
-            scores[rows][row_of(some), some.indices] = self.scores_of(profiles[rows], some)
-        return scores
+    def lists(self, profiles: Feedback, count: int) -> Lists:
+        items, scores = top(self.allowed(first_scores(self.state, profiles), profiles), max(_CANDIDATES, 2 * count))
+        for rows in batches(len(profiles), 50 * items.shape[1]):
+            pairs = listed(items[rows], scores[rows], len(self.data.items))
+            scores[rows][items[rows] >= 0] = self.scores_of(profiles[rows], pairs)
+        order = np.lexsort((items, np.where(items >= 0, -scores, np.inf)))[:, :count]
+        return Lists(np.take_along_axis(items, order, axis=1), np.take_along_axis(scores, order, axis=1))

@@ -11,8 +11,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from cpsparql.recommend.dataset import Dataset, Feedback
-from cpsparql.recommend.kernels import at
-from cpsparql.recommend.matrices import Dense, Matrix
+from cpsparql.recommend.kernels import Lists, at, top
+from cpsparql.recommend.matrices import Dense, Matrix, row_of
 from cpsparql.theory.diagnostics import InputError, did_you_mean, listing
 
 Progress = Callable[[int, int], None]  # is told the work done, and the work in all
@@ -51,7 +51,8 @@ class Model(ABC):
     @classmethod
     def configured(cls, settings: Mapping[str, object]) -> Self:
         """Settings may be text, as on a command line."""
-        kinds, typed = {each.name: type(each.default) for each in fields(cls)}, dict[str, Any]()
+        kinds: dict[str, Any] = {each.name: type(each.default) for each in fields(cls)}
+        typed = {}
         for given, value in settings.items():
             if (name := given.replace("-", "_")) not in kinds:
                 raise InputError(
@@ -101,6 +102,11 @@ class Model(ABC):
         """For just the stored places of `pairs`."""
         return at(self.scores(profiles), pairs)
 
-    def lists(self, profiles: Feedback, allowed: Dense, count: int) -> Dense:
-        """The scores by which lists of `count` are made, with -inf for each item that is not to be listed."""
-        return np.where(allowed, self.scores(profiles), -np.inf)
+    def lists(self, profiles: Feedback, count: int) -> Lists:
+        return top(self.allowed(self.scores(profiles), profiles), count)
+
+    def allowed(self, scores: Dense, profiles: Feedback) -> Dense:
+        """In place, with -inf for what a user has rated and for the items of which nothing is known."""
+        scores[:, np.flatnonzero(~self.data.recommendable)] = -np.inf
+        scores[row_of(profiles.rated), profiles.rated.indices] = -np.inf
+        return scores

@@ -1,7 +1,7 @@
 """Biased matrix factorisation of a sparse table of users by features (thesis, equations 5.7 to 5.11).
 
-An entry is predicted as σ(w_0 + w_u + w_f + v_u · v_f), on a scale of 0 to 1. Its loss is half its squared error, plus λ/2
-times the squares of w_u, w_f, v_u and v_f.
+An entry is predicted as σ(w_0 + w_u + w_f + v_u · v_f), on a scale of 0 to 1. Its loss is half its squared error,
+plus λ/2 times the squares of w_u, w_f, v_u and v_f.
 """
 
 from __future__ import annotations

@@ -97,12 +97,16 @@ def fit_signals(feedback: Feedback, content: Matrix, alike: Matrix, blend: Blend
         np.log1p(row_sums(present)),
         rated == 0,
     ]
+    ease, together = scaled(weights, blend.inputs(rated)), Cosines(by_item, shrink=2).neighbours(NEIGHBOURS)
+    strength = np.float32(0.25 * ease.data.clip(0).sum() / max(alike.sum() + together.sum(), 1e-9))
     return {
-        "ease": scaled(weights, blend.inputs(rated)),
-        "together": Cosines(by_item, shrink=2).neighbours(NEIGHBOURS),
+        "first": ease + (alike + together) * strength,
+        "ease": ease,
+        "together": together,
         "alike": alike,
         "spectrum": _spectrum(damped, rng),
         "items": np.column_stack(items).astype(np.float32),
+        "opinions": np.array(not feedback.likes.all()),
         "dislike": np.array(blend.dislike),
     }
 
@@ -134,7 +138,7 @@ def _signals(state: State, profiles: Feedback, pairs: Matrix) -> Iterator[Dense]
         sums, peaks = sampled(interest, state[name], pairs)
         yield from (_softened(sums / root), _softened(peaks))
         yield np.log(np.maximum(sums, 0) / root + (1e-3 if name == "ease" else 1e-2))
-        yield _softened(sampled(opinions, state[name], pairs)[0])
+        yield _softened(sampled(opinions, state[name], pairs)[0]) if state["opinions"] else 0 * sums
     spectrum = state["spectrum"]
     directions = ratio(spectrum, np.linalg.norm(spectrum, axis=1, keepdims=True))
     for vectors, weights in ((spectrum, interest), (directions, interest), (directions, opinions)):

@@ -76,7 +76,7 @@ class _Spreading(Model):
         return {}
 
     def width(self) -> int:
-        return max(self._features[0].shape)
+        return int(max(self._features[0].shape))
 
     def evidence(self, profiles: Feedback) -> Matrix:
         return self.data.described(profiles.rated)
@@ -169,7 +169,7 @@ class HybridFsr(_Factorising):
 class Ff(_Factorising):
     # Only features rated above these shares of the scale count: α for those met, and β for those estimated.
     alpha: float = setting(0.0, least=-1, most=1, tune=(0, 1.0))
-    beta: float = setting(0.9, least=-1, most=1, tune=(0, 1.0))
+    beta: float = setting(0.6, least=-1, most=1, tune=(0, 1.0))
 
     def _tables(self, found: Spread) -> dict[str, Matrix]:
         return super()._tables(found) | {"relevance": found.relevance}

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from cpsparql.recommend.dataset import Dataset, Feedback
-from cpsparql.recommend.kernels import product, top
+from cpsparql.recommend.kernels import Lists, product, top
 from cpsparql.recommend.matrices import Dense, Matrix, dense, lengths, ratio, row_sums, transposed
 from cpsparql.recommend.models.base import Model, Progress, State, setting
 
@@ -34,15 +34,15 @@ class Tanimoto(Model):
         shared = product(users, self._holders)
         return ratio(shared, np.rint(lengths(users) ** 2)[:, None] + row_sums(features) - shared)
 
-    def lists(self, profiles: Feedback, allowed: Dense, count: int) -> Dense:
+    def lists(self, profiles: Feedback, count: int) -> Lists:
         """Of the pool, the items that most often share no feature with the others."""
-        scores = super().lists(profiles, allowed, count)
         if self.pool <= count:
-            return scores
+            return super().lists(profiles, count)
+        scores = self.allowed(self.scores(profiles), profiles)
         diverse = np.full_like(scores, -np.inf)
         for user, columns in enumerate(top(scores, self.pool)[0]):
             vectors = self.data.features.matrix[pool := columns[columns >= 0]]
             apart = dense(vectors @ vectors.T) == 0
             kept = pool[np.argsort(np.diag(apart) - apart.sum(axis=1), kind="stable")[:count]]
             diverse[user, kept] = scores[user, kept]
-        return diverse
+        return top(diverse, count)
