@@ -93,11 +93,15 @@ def load_store(
     folder: str | os.PathLike[str],
     *,
     progress: Callable[[int, int], None] | None = None,
-) -> None:
-    """Add RDF files to a store on disk, all of them or none. `progress` is told the bytes read, and of how many."""
+) -> list[Path]:
+    """Add RDF files to a store on disk, all of them or none. Returns those that held no triple.
+
+    `progress` is told the bytes read, and of how many.
+    """
     from cpsparql.sources.store import load_files
 
-    load_files(list(map(Path, [files] if isinstance(files, str | os.PathLike) else files)), Path(folder), progress)
+    paths = list(map(Path, [files] if isinstance(files, str | os.PathLike) else files))
+    return load_files(paths, Path(folder), progress)
 
 
 def connect(

@@ -164,3 +164,10 @@ def test_ctrl_c_ends_a_query_that_would_not_end():
 def test_an_option_that_needs_a_source_is_refused_without_one(arguments):
     result = cli(*arguments, GIORGIO)
     assert (result.exit_code, result.stdout) == (2, "") and "source" in result.stderr
+
+
+@pytest.mark.parametrize(("closing", "message"), [(">&-", "standard output is closed"), ("<&-", "give PREFS")])
+def test_a_closed_stream_is_reported(closing, message):
+    command = ["sh", "-c", f'"$@" {closing}', "sh", sys.executable, "-m", "cpsparql", "query", *BOOKS]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2 and message in done.stderr

@@ -199,3 +199,9 @@ def test_what_a_ranking_reads_late_is_right_after_the_store_is_closed(store):
     with cpsparql.connect(store) as catalogue:
         ranking = catalogue.rank(THEORY, query="SELECT * { ?item ex:p ?p }", show=["ex:p"])
     assert (ranking[0].shown, ranking[0].solutions[0]["p"]) == ({"ex:p": ["1"]}, "1")
+
+
+def test_a_file_without_triples_is_named(tmp_path):
+    (tmp_path / "plain.json").write_text('{"a": 1}')
+    result = cli("load", tmp_path / "plain.json", EXAMPLES / "films.ttl", "--store", tmp_path / "store")
+    assert result.exit_code == 0 and result.stderr.count("note:") == 1 and "plain.json has no triples" in result.stderr

@@ -24,6 +24,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
+            if sys.stdout is None:
+                raise CpsparqlError("standard output is closed")
             result = super().invoke(ctx)
             sys.stdout.flush()
             return result

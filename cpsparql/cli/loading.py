@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 import cpsparql
+from cpsparql.cli import options
 from cpsparql.theory.diagnostics import counted
 
 
@@ -24,5 +25,7 @@ def load(files: tuple[Path, ...], store: Path) -> None:
     from cpsparql.cli.progress import bar
 
     with interruptible(), bar("Loading") as progress:
-        cpsparql.load_store(files, store, progress=progress)
+        empty = cpsparql.load_store(files, store, progress=progress)
+    for path in empty:
+        options.note(f"{path} has no triples")
     click.echo(f"Loaded {counted(len(files), 'file')} into {store}.", err=True)

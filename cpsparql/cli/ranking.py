@@ -118,7 +118,7 @@ def _run(text: str, source: options.SourceOptions, form: str) -> None:
 
 
 def _standard_input() -> str:
-    if sys.stdin.isatty():
+    if sys.stdin is None or sys.stdin.isatty():
         raise click.UsageError("give PREFS, or pipe in a query from `cpsparql compile`")
     content = sys.stdin.buffer.read(limits.THEORY_BYTES + 1)
     limits.require(len(content), limits.THEORY_BYTES, "bytes in a query")

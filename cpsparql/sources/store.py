@@ -73,19 +73,26 @@ class StoreSource(OxigraphSource):
         self.store, self._opened = Store(), None
 
 
-def load_files(paths: Sequence[Path], folder: Path, progress: Callable[[int, int], None] | None = None) -> None:
-    """One bulk load takes all the files, and Oxigraph commits it in one step or not at all."""
+def load_files(paths: Sequence[Path], folder: Path, progress: Callable[[int, int], None] | None = None) -> list[Path]:
+    """One bulk load takes all the files, and Oxigraph commits it in one step or not at all. Returns the empty ones."""
     for path in paths:
         with opened(path):
             pass
     store = _open_to_write(folder)
     sizes = [path.stat().st_size for path in paths]
 
+    empty: list[Path] = []
+
     def quads() -> Iterator[Quad]:
         for number, path in enumerate(paths):
             before, total = sum(sizes[:number]), sum(sizes)
             with opened(path, progress and (lambda done: progress(before + done, total))) as stream:  # noqa: B023
-                yield from parse(stream, format_of(path), base_iri=path.resolve().as_uri(), rename_blank_nodes=True)
+                parser = parse(stream, format_of(path), base_iri=path.resolve().as_uri(), rename_blank_nodes=True)
+                if (first := next(parser, None)) is None:
+                    empty.append(path)
+                else:
+                    yield first
+                    yield from parser
 
     try:
         for leftover in folder.glob("bulk-*.sst"):  # of a load that was killed
@@ -97,6 +104,7 @@ def load_files(paths: Sequence[Path], folder: Path, progress: Callable[[int, int
         raise SourceError(f"cannot write to the store in {folder}: {error}") from None
     finally:
         del store  # A traceback would keep it, and so its lock.
+    return empty
 
 
 def _open_to_write(folder: Path) -> Store:
