@@ -10,7 +10,7 @@ import cpsparql
 from cpsparql import recommend
 from cpsparql.recommend import FeatureChoice
 from cpsparql.recommend.dataset import default_threshold
-from cpsparql.recommend.ratings import read_items, read_ratings
+from cpsparql.recommend.ratings import read_items, read_lists, read_ratings
 from tests.support import DBR, EXAMPLES, cli
 
 ROWS = [("1", "10", 4.5), ("1", "11", 2.0), ("2", "10", 5.0)]
@@ -42,6 +42,12 @@ def file(tmp_path, text):
         "who|what|how much\n1|10|4.5\n1|11|2\n2|10|5\n",
         ',user,item,rating,title\n0,1,10,4.5,A\n1,1,11,2,"B, b"\n2,2,10,5,A\n',
         "# exported, today\nuser,item,rating\r1,10,4.5\r1,11,2\r2,10,5",
+        "# item user rating\n10 1 4.5\n11 1 2\n10 2 5\n",
+        "#item\tuser\trating\n10\t1\t4.5\n11\t1\t2\n10\t2\t5\n",
+        "#one, two, three, four\n1,10,4.5\n# Then, at last, in May, these:\n1,11,2\n2,10,5\n",
+        "Exported,by,Ann\nrating,item,user\n4.5,10,1\nrating,item,user\n2,11,1\n5,10,2\n",
+        "rating,item,user\n4.5,10,1,\n2,11,1,\n5,10,2,\n",
+        "Book ratings\n1 10 4.5\n1 11 2\n2 10 5\n",
     ],
 )
 def test_a_file_as_people_save_it(tmp_path, text):
@@ -53,6 +59,38 @@ def test_gzip_data_frames_and_matrices(tmp_path):
     frame = pd.DataFrame({"rating": [4.5, 2, 5], "item_id": [10.0, 11.0, 10.0], "user_id": [1, 1, 2]})
     matrix = sparse.csr_matrix(([4.5, 2, 5], ([1, 1, 2], [10, 11, 10])))
     assert rows(tmp_path / "r.tsv.gz") == rows(frame) == rows(pd.DataFrame(ROWS)) == rows(matrix) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("text", "users"),
+    [
+        ("#1,a\n#2,b\n", ["#1", "#2"]),
+        ("who,what\nann,dbr:X\n", ["ann"]),
+        ("user,title\nann,Dune\n", ["ann"]),
+        ("user,Dune\nuser,Emma\n", ["user", "user"]),
+        ("user,item\nann,Dune\n# The end, at last\n", ["ann"]),
+    ],
+)
+def test_likes_are_told_from_headers_and_comments(tmp_path, text, users):
+    assert list(read_ratings(file(tmp_path, text)).user.cells()) == users
+
+
+def test_ranks_are_never_taken_for_scores(tmp_path):
+    ranked = read_lists(file(tmp_path, "user,item,rank\n1,b,2\n1,a,1\n"))
+    assert (list(ranked.item.cells()), ranked.value) == (["a", "b"], None)
+    assert read_lists(file(tmp_path, "1,a,2\n1,b,1\n")).value.tolist() == [2, 1]
+    with pytest.raises(cpsparql.InputError, match="may be a rank or a score"):
+        read_lists(file(tmp_path, "1,a,1\n1,b,2\n2,a,1\n"))
+
+
+@pytest.mark.parametrize("iri", ["http://x/100%", "http://[x", "dbr:A> } #"])
+def test_an_invalid_iri_costs_only_its_own_features(iri):
+    model = recommend.train(pd.DataFrame([(1, iri), (1, "dbr:Dracula")]), EXAMPLES / "books.ttl", model="vsm")
+    assert model.notes[1].startswith("1 of those items found") and model.notes[2] == f"no features for {iri}"
+
+
+def test_a_dictionary_of_items_may_have_gaps():
+    assert read_items({1: None, 2: "dbr:X"}) == {"1": "", "2": DBR + "X"}
 
 
 def test_ids_stay_text_and_likes_need_no_rating(tmp_path):
@@ -79,6 +117,13 @@ def test_ids_stay_text_and_likes_need_no_rating(tmp_path):
         ('1,10,4\n1,"11,3\n', "never closed"),
         ("user,item,opinion\n1,10,4\n", "is `opinion` the rating"),
         ("user,item,rating,score\n1,10,4,3\n", "`rating` and `score` could each be the rating"),
+        ("user item rating\n1 1 10 4\n2 1 11 3\n", "r.csv:1: 3 columns, where the table has 4"),
+        ("1,10,978300760\n1,11,978300761\n", "r.csv:1: the rating `978300760` may be a time"),
+        ("user;item;plays\n1;10;17\n1;11;1.234\n", "r.csv:3: the rating `1.234` may be a count"),
+        ("1,10,1e20\n", "is too large"),
+        ("1,10\n1,11,4\n2,10,3\n", "r.csv:1: 2 columns, where the table has 3"),
+        ('3,c,1\n1,"a,4\n2,b",1\n4,c,1\n', "runs over several lines"),
+        ('3\tc\t1\n1\t"a\t4\n2\tb"\t1\n', "r.csv:2: a cell takes in the rows below"),
         ("1,2,3,4,5\n", "has 5 columns"),
         ("1,10,4\n".encode("utf-16"), "is not UTF-8"),
     ],
@@ -139,6 +184,7 @@ def test_the_default_threshold(grades, threshold):
     [
         f"item\tiri\n1\t{DBR}Dune_(novel)\n2\t\n",
         f"1\tDune, a novel\t<{DBR}Dune_(novel)>\n2\tUnmapped\t\n",
+        "1\tRe:Dune\tdbr:Dune_(novel)\n1\tDune\t\n2\tUnmapped\t\n",
         "DBpedia URI;Title;ID\ndbr:Dune_(novel);Dune;1\n;None;2\n",
     ],
 )

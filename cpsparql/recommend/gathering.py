@@ -8,6 +8,7 @@ from math import isfinite
 from typing import Any
 
 import numpy as np
+from pyoxigraph import NamedNode
 
 from cpsparql.catalogue import Catalogue
 from cpsparql.ranking.labels import labels_of
@@ -48,6 +49,14 @@ def _feedback(ratings: Ratings, users: Ids, items: Ids, threshold: float, timed:
     return feedback, None if times is None else times[last]
 
 
+def _valid(iri: str) -> str:
+    """One IRI that a store cannot parse would fail the query for all the items."""
+    try:
+        return NamedNode(iri).value
+    except ValueError:
+        return ""
+
+
 def gather(
     ratings: Sequence[Ratings],
     catalogue: Catalogue | None,
@@ -68,7 +77,7 @@ def gather(
             raise InputError(
                 f"{other.name} has none of the items of {ratings[0].name}", hint="check its columns and ids"
             )
-    iris = [(mapped or {}).get(item) or iri_of(item) or "" for item in ids]
+    iris = [_valid((mapped or {}).get(item) or iri_of(item) or "") for item in ids]
     if threshold is None:
         threshold = 1.0 if ratings[0].value is None else default_threshold(ratings[0].value)
     if not isfinite(threshold):

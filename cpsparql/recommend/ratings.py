@@ -28,7 +28,10 @@ RATING_ROLES = {
     "rating": r"(book|binary)?(rating|rate|score)s?|stars|liked?|value|weight|plays|(play)?count|label|prediction",
     "time": r"timestamp|time|date|datetime|ts|(rated|created)(at|on)",
 }
-_WORDS = dict.fromkeys(("true", "yes", "like", "liked"), "1") | dict.fromkeys(("false", "no", "dislike"), "0")
+_WORDS = dict.fromkeys(("true", "yes", "like", "liked"), "1")
+_WORDS |= dict.fromkeys(("false", "no", "dislike", "disliked"), "0")
+LARGEST = 1e15  # The models square ratings, in single floats.
+_EARLIEST = 5e8  # 1985, in seconds
 
 
 @dataclass(frozen=True)
@@ -63,22 +66,36 @@ def read_ratings(given: GivenRatings, roles: Mapping[str, str] = RATING_ROLES) -
         )
     sheet = read_sheet(given, roles, required=2)
     ratings = Ratings(sheet.name, sheet.columns["user"], sheet.columns["item"], sheet=sheet)
-    return replace(ratings, value=numbers(sheet, "rating")) if "rating" in sheet.columns else ratings
+    if "rating" not in sheet.columns:
+        return ratings
+    values = numbers(sheet, "rating")
+    if not sheet.named and values.min() > _EARLIEST:
+        raise sheet.fault("rating", np.ones(len(values), bool), "may be a time", "add a header, such as user,item,time")
+    return replace(ratings, value=values)
 
 
 def read_lists(given: GivenRatings) -> Ratings:
-    """Scores, or else ranks. Without either, each user's rows are best first."""
+    """Scores, or else no values and rows that are best first."""
     ratings = read_ratings(
         given, {key: RATING_ROLES[key] for key in ("user", "item", "rating")} | {"rank": "rank|position"}
     )
-    ranked = ratings.value is None and ratings.sheet and "rank" in ratings.sheet.columns
-    return replace(ratings, value=-numbers(ratings.sheet, "rank")) if ranked and ratings.sheet else ratings
+    if (sheet := ratings.sheet) is None:
+        return ratings
+    if ratings.value is None and "rank" in sheet.columns:
+        order = np.argsort(numbers(sheet, "rank"), kind="stable")
+        return Ratings(ratings.name, *(Column(each.texts, each.codes[order]) for each in (ratings.user, ratings.item)))
+    if ratings.value is not None and not sheet.named and "rank" not in sheet.columns:
+        places = pd.Series(ratings.value).groupby(ratings.user.codes).cumcount().to_numpy()
+        if places.any() and any((ratings.value == places + first).all() for first in (0, 1)):
+            hint = "add a header: user,item,rank or user,item,score"
+            raise InputError(f"{sheet.name}: the third column may be a rank or a score", hint=hint)
+    return ratings
 
 
 def _of_matrix(matrix: sparse.coo_array[Any, Any]) -> Ratings:
     """Rows are users and columns are items, with their numbers as ids. A stored zero is a rating."""
-    if matrix.ndim != 2 or not matrix.nnz or not np.isfinite(matrix.data).all():
-        raise InputError("a matrix of ratings needs users by items, some ratings, and no NaN")
+    if matrix.ndim != 2 or not matrix.nnz or not (np.abs(matrix.data) < LARGEST).all():
+        raise InputError("a matrix of ratings needs users by items, some ratings, and none that is NaN or huge")
     users, items = (np.array(list(map(str, range(size))), object) for size in matrix.shape)
     return Ratings("the matrix", Column(users, matrix.row), Column(items, matrix.col), matrix.data.astype(float))
 
@@ -95,8 +112,16 @@ def numbers(sheet: Sheet, role: str) -> Floats:
         # 4,5 is a decimal, but 1,234 may be a count.
         if re.fullmatch(r"-?[0-9]+(,([0-9]{1,2}|[0-9]{4,}))?|0,[0-9]+", text):
             values[place] = float(text.replace(",", "."))
-    if (bad := ~(np.abs(values) < 1e30)).any():
-        raise sheet.fault(role, bad, "is not a number", "write it as 4 or 4.5, with no mark between thousands")
+    hint = "write it as 4 or 4.5, with no mark between thousands"
+    if (bad := np.isnan(values)).any():
+        raise sheet.fault(role, bad, "is not a number", hint)
+    if (bad := np.abs(values) >= LARGEST).any():
+        raise sheet.fault(role, bad, "is too large", f"scale them to below {LARGEST:g}")
+    # Among counts such as 17 and 850, 1.234 is likely one too.
+    dotted = np.array(["." in text for text in column.texts])
+    grouped = (re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", text) for text in column.texts[dotted])
+    if dotted.any() and 10 < values[~dotted].max(initial=0) < 1_000 and all(grouped):
+        raise sheet.fault(role, dotted, "may be a count or a decimal", hint)
     return np.asarray(values[column.codes])
 
 
@@ -127,14 +152,19 @@ def iri_of(text: str) -> str | None:
     return match[1] if (match := re.fullmatch(r"<?([A-Za-z][A-Za-z0-9+.-]*:[^\s<>]+)>?", text)) else None
 
 
+def _surely_iri(text: str) -> bool:
+    """A title such as `Re:Zero` is one only by its form."""
+    return "://" in text or text.partition(":")[0] in (*PREFIXES, "urn")
+
+
 def read_items(given: Tabular | Mapping[Any, str]) -> dict[str, str]:
     """Each item's IRI by its id. An item whose IRI is left empty has no features."""
     if isinstance(given, Mapping):
-        given = pd.DataFrame({"item": list(map(id_text, given)), "iri": list(map(str, given.values()))})
+        given = pd.DataFrame({"item": list(map(id_text, given)), "iri": list(given.values())})
     sheet = read_sheet(given, {"item": f"{_ITEM}|id", "iri": _IRI, "title": "title|name|label"}, required=1)
     # Published maps have a title between the id and the IRI, often with no header.
     roles = [role for role in ("iri", "title") if role in sheet.columns]
-    role = max(roles, key=lambda each: sum("://" in text for text in sheet.columns[each].texts), default=None)
+    role = max(roles, key=lambda each: sum(map(_surely_iri, sheet.columns[each].texts)), default=None)
     if role is None:
         raise InputError(f"{sheet.name} has no column of IRIs", hint="its columns are item and iri")
     column = sheet.columns[role]
@@ -143,6 +173,7 @@ def read_items(given: Tabular | Mapping[Any, str]) -> dict[str, str]:
         raise sheet.fault(role, bad, "is not an IRI", "write it in full, as in http://dbpedia.org/resource/Dracula")
     found: dict[str, str] = {}
     for line, item, iri in zip(sheet.lines, sheet.columns["item"].cells(), iris[column.codes], strict=True):
-        if found.setdefault(item, iri) != iri:
+        found[item] = found.get(item) or iri
+        if iri not in ("", found[item]):
             raise InputError(f"{sheet.name}:{line}: the item `{item}` has two IRIs", hint="keep one of its rows")
     return found

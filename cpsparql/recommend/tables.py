@@ -20,12 +20,16 @@ from numpy.typing import NDArray
 
 from cpsparql.theory import limits
 from cpsparql.theory.diagnostics import InputError, listing
+from cpsparql.theory.terms import PREFIXES
 
 Tabular = str | os.PathLike[str] | pd.DataFrame
 Roles = Mapping[str, str]  # in the order of a file without a header: each role, and a regex for its column's name
 _SEPARATORS = ("\t", "::", ";", ",", "|", " ")
 _SAMPLE_CHARACTERS = 50_000
-_NUMBER_OR_IRI = re.compile(r"[+-]?[0-9][0-9.,]*|<?[a-z]+://.*")
+_STRAY_QUOTE = "close or drop the quote that opens the cell"
+_TOP_ROWS = 20  # among which a header is looked for
+_NUMBER_OR_IRI = re.compile(rf"[+-]?[0-9][0-9.,]*|<?[a-z]+://.*|({'|'.join(PREFIXES)}):\S+")
+_COMMENT = re.compile(r'^"?#+(?: (.*))?$', re.MULTILINE)  # `#1` may be an id
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Sheet:
     name: str
     columns: dict[str, Column]
     lines: NDArray[Any]  # of each row in the file
+    named: bool  # whether a header says what the columns are
 
     def fault(self, role: str, bad: NDArray[np.bool_], reason: str, hint: str = "") -> InputError:
         """About the first row whose text is one of the bad."""
@@ -60,7 +65,7 @@ def read_sheet(given: Tabular, roles: Roles, required: int) -> Sheet:
         name, frame, lines = "the data frame", given, np.arange(len(given))
         header = [str(each) for each in given.columns]
     else:
-        name, (frame, lines) = str(given), _parse(_text(Path(given)), str(given))
+        name, (frame, lines) = str(given), _parse(_uncommented(_text(Path(given)), roles), str(given), roles)
         header = None
     columns = [_column(frame.iloc[:, n]) for n in range(frame.shape[1])]
     filled = [(column.texts != "")[column.codes] for column in columns]
@@ -68,19 +73,22 @@ def read_sheet(given: Tabular, roles: Roles, required: int) -> Sheet:
     rows = np.flatnonzero(counts)
     if header is None and len(rows):
         rows = rows[np.argmax(counts[rows] > 1) :]  # A title has one cell.
-        first = [str(column.texts[column.codes[rows[0]]]) for column in columns]
-        if _is_header(
-            first, [[str(column.texts[code]) for code in column.codes[rows[1:20]]] for column in columns], roles
-        ):
-            header, rows = first, rows[1:]
+        top = [[str(column.texts[column.codes[row]]) for column in columns] for row in rows[:_TOP_ROWS]]
+        if (place := _header_place(top, roles)) is not None:
+            header, start, rows = top[place], rows[place], rows[place + 1 :]
+            # Files that were joined have the header again.
+            rows = rows[np.any([column.codes[rows] != column.codes[start] for column in columns], axis=0)]
     if not len(rows):
         raise InputError(f"{name} has no rows")
     used = [n for n, cells in enumerate(filled) if cells[rows].any()]
     places = _places(header, used, roles, required, name)
-    sheet = Sheet(name, {role: _taken(columns[n], rows) for role, n in places.items()}, lines[rows])
+    named = any(_role_of(cell, roles) for cell in header or ())
+    sheet = Sheet(name, {role: _taken(columns[n], rows) for role, n in places.items()}, lines[rows], named)
     for role in list(roles)[:required]:
         if (empty := sheet.columns[role].texts == "").any():
             raise sheet.fault(role, empty, "")
+        if (broken := np.array(["\n" in text for text in sheet.columns[role].texts])).any():
+            raise sheet.fault(role, broken, "runs over several lines", _STRAY_QUOTE)
     return sheet
 
 
@@ -98,16 +106,35 @@ def _text(path: Path) -> str:
     return text
 
 
+def _uncommented(text: str, roles: Roles) -> str:
+    """A comment that only names columns is a header, as NumPy writes one."""
+
+    def kept(comment: re.Match[str]) -> str:
+        words = re.findall(r"\w+", comment[1] or "")
+        return comment[1] if len(words) > 1 and all(_role_of(word, roles) for word in words) else ""
+
+    return _COMMENT.sub(kept, text) if "#" in text else text
+
+
 def _fields(lines: Sequence[str], separator: str) -> list[list[str]]:
     if separator in (" ", "::"):
         return [line.split(separator.strip() or None) for line in lines]
     return [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines]
 
 
-def _parse(text: str, name: str) -> tuple[pd.DataFrame, NDArray[Any]]:
+def _starts_table(row: Sequence[str], width: int, roles: Roles) -> bool:
+    """A header or a row of data is no title, even if it is short."""
+    if len(row) == width or _names_columns(row, roles):
+        return True
+    if len(row) < 2 or row[0].startswith("#"):
+        return False
+    return len(row) > width or bool(_NUMBER_OR_IRI.fullmatch(row[0]))
+
+
+def _parse(text: str, name: str, roles: Roles) -> tuple[pd.DataFrame, NDArray[Any]]:
     """The separator is the first that splits the most lines alike. Lines above the table are passed over."""
     sample = text[:_SAMPLE_CHARACTERS].split("\n")[: -1 if len(text) > _SAMPLE_CHARACTERS else None]
-    sample = ["" if re.match(r'"?(#|sep=)', line) else line for line in sample]
+    sample = ["" if re.match(r'"?sep=', line) else line for line in sample]
 
     def fit(separator: str) -> tuple[int, int]:
         widths = Counter(len(row) for row in _fields(sample, separator) if sum(map(bool, row)) > 1)
@@ -117,8 +144,14 @@ def _parse(text: str, name: str) -> tuple[pd.DataFrame, NDArray[Any]]:
     separator = separator if 2 * fit(separator)[0] >= fit(" ")[0] else " "
     if not (width := fit(separator)[1]):
         raise InputError(f"{name} has no rows of two or more columns", hint="separate columns with commas or tabs")
-    skipped = next(n for n, row in enumerate(_fields(sample, separator)) if len(row) >= width)
+    rows = _fields(sample, separator)
+    skipped = next(n for n, row in enumerate(rows) if _starts_table(row, width, roles))
     body = text.split("\n", skipped)[-1]
+    if (size := len(rows[skipped])) < width:
+        if any(any(row[size:]) for row in rows[skipped:]):
+            reason = f"{name}:{skipped + 1}: {size} columns, where the table has {width}"
+            raise InputError(reason, hint="fill every column of the first row, and close any quote")
+        body = body.replace("\n", separator * (width - size) + "\n", 1)  # The rows end in a separator.
     if separator == "::":
         body, separator = body.replace("::", "\t"), "\t"
     try:
@@ -136,7 +169,12 @@ def _parse(text: str, name: str) -> tuple[pd.DataFrame, NDArray[Any]]:
             reason = f"{name}:{int(ragged[2]) + skipped}: {ragged[3]} columns, where the table has {ragged[1]}"
             raise InputError(reason, hint="put quotes around a cell that holds the separator") from None
         raise InputError(f"{name} has a quote that is never closed") from None
-    return frame, np.arange(len(frame)) + skipped + 1
+    lines = np.arange(len(frame)) + skipped + 1
+    if separator == "\t" and '"' in body:  # Most writers of TSV leave a title's quotes as they are.
+        for _, cells in frame.items():
+            if (swallowed := cells.str.contains(r"\t.*\n|\n.*\t", na=False).to_numpy()).any():
+                raise InputError(f"{name}:{lines[swallowed][0]}: a cell takes in the rows below", hint=_STRAY_QUOTE)
+    return frame, lines
 
 
 def id_text(value: object) -> str:
@@ -160,13 +198,22 @@ def _role_of(name: str, roles: Roles) -> str | None:
     return next((role for role, pattern in roles.items() if re.fullmatch(pattern, folded)), None)
 
 
-def _is_header(first: Sequence[str], below: Sequence[Sequence[str]], roles: Roles) -> bool:
-    """It has names that we know, or words above a column of numbers or IRIs."""
-    if sum(_role_of(cell, roles) is not None for cell in first) > 1:
-        return True
-    if any(_NUMBER_OR_IRI.fullmatch(cell) for cell in first):
-        return False
-    return any(cell and all(map(_NUMBER_OR_IRI.fullmatch, cells)) for cell, cells in zip(first, below, strict=True))
+def _names_columns(row: Sequence[str], roles: Roles) -> bool:
+    """As the first of the roles and another. A title such as `Book ratings` does not."""
+    found = {_role_of(cell, roles) for cell in row} - {None}
+    return len(found) > 1 and (next(iter(roles)) in found or len(row) > 2)
+
+
+def _header_place(top: Sequence[Sequence[str]], roles: Roles) -> int | None:
+    """A header has names that we know, or is a first row of words above a column of numbers or IRIs."""
+    wordy = [not any(map(_NUMBER_OR_IRI.fullmatch, row)) for row in top]
+    for place, row in enumerate(top):
+        if _names_columns(row, roles) and (wordy[place] or not place):
+            return place
+    columns = list(zip(*top, strict=True))
+    leads = _role_of(top[0][0], roles) == next(iter(roles)) and top[0][0] not in columns[0][1:]
+    above = any(cell and all(map(_NUMBER_OR_IRI.fullmatch, below)) for cell, *below in columns)
+    return 0 if wordy[0] and (leads or above) else None
 
 
 def _places(header: Sequence[str] | None, used: list[int], roles: Roles, required: int, name: str) -> dict[str, int]:
