@@ -201,6 +201,10 @@ def test_the_commands(tmp_path):
         (["--lists", BOOKS[0]], "give `--test`"),
         (["--plot", "p.gif"], "ends in .svg"),
         (["--plot", "p.svg", "--metric", "ndcg"], "one of diversity"),
+        (["--graded", "--metric", "recall"], "are for `ndcg`"),
+        (["--graded", "--threshold", -1], "a threshold from 0 up"),
+        (["--threshold", 1e300], "is a number below"),
+        (["--folds", 0], "2 to 100 folds"),
         (["--protocol", "rated"], "there is no protocol"),
     ],
 )
@@ -246,3 +250,78 @@ def test_dbbook_task_2():
 def test_lists_of_other_items_are_refused():
     with pytest.raises(cpsparql.InputError, match="has none of the items"):
         evaluate(test=TASTES.frame(), lists={"x": pd.DataFrame([(0, "other", 1)])})
+
+
+TRAINING = pd.DataFrame([(1, "a", 5), (2, "a", 4), (2, "b", 5), (3, "c", 1)], columns=["user", "item", "rating"])
+TEST = pd.DataFrame([(1, "b", 1), (1, "c", 5)], columns=TRAINING.columns)
+LIKES = ["user", "item"]
+
+
+def small(training=TRAINING, test=TEST, **options):
+    return recommend.evaluate(training, test=test, **{"models": "popular"} | options)
+
+
+def test_where_training_has_only_likes_a_poor_test_rating_is_not_relevant():
+    assert small(TRAINING[LIKES])["popular"]["precision"] == 0.1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"test": TEST[LIKES], "metrics": "rmse"}, "only likes"),
+        ({"training": TRAINING[LIKES], "metrics": "mae"}, "only likes"),
+        ({"test": TEST[LIKES], "graded": True}, "need test ratings with values"),
+        ({"training": TRAINING[LIKES], "test": TEST[LIKES], "threshold": 4}, "a threshold needs ratings"),
+        ({"lists": TEST}, "in a dictionary by name"),
+    ],
+)
+def test_a_figure_that_would_mean_nothing_is_refused(options, message):
+    with pytest.raises(cpsparql.InputError, match=message):
+        small(**options)
+
+
+def test_errors_are_only_of_real_ratings_and_scores():
+    assert "mae" not in small(test=TEST[LIKES], metrics="all").metrics
+    report = small(
+        lists={"scored": TEST, "rows": TEST[LIKES], "ranked": TEST[LIKES].assign(rank=[2, 1])}, metrics="all"
+    )
+    assert [report[name].get("mae") for name in ("scored", "rows", "ranked")] == [0, None, None]
+    assert [report[name]["mrr"] for name in ("scored", "rows", "ranked")] == [1, 0.5, 1]
+
+
+def test_another_tools_lists_add_no_candidates():
+    training, test = (
+        pd.DataFrame([(1, "dbr:Dracula"), (2, "dbr:Dune_(novel)")]),
+        pd.DataFrame([(1, "dbr:Dune_(novel)")]),
+    )
+    lists = {"x": pd.DataFrame([(1, "dbr:Dracula"), (1, "dbr:Frankenstein")])}
+    assert small(training, test, source=BOOKS[2], models="vsm", lists=lists)["vsm"]["ndcg"] == 1
+
+
+def test_notes_say_what_had_no_effect():
+    notes = "\n".join(small(test=TEST.assign(user=9), tune=2, metrics="all").notes)
+    assert "no training rating for 1 of them" in notes and "`popular` has no open setting" in notes
+    assert "no `semantic-accuracy` or `robustness`" in notes
+    features = ["dbo:autor", "<http://dbpedia.org/ontology/author>"]
+    model = recommend.train(BOOKS[0], BOOKS[2], model="vsm", features=features, protocol="rated-test-items")
+    assert model.notes[2:] == [
+        "no item has a feature along `dbo:autor`",
+        "the protocol has no effect on `vsm`, which is not tuned",
+    ]
+    stray = recommend.train(TRAINING.assign(rating=[5, 4, 55, 1]), model="popular")
+    assert stray.notes[0].endswith("they run from 1 to 55, and all are likes")
+
+
+def test_notes_say_whose_list_is_not_their_own(tmp_path):
+    model = recommend.train(TRAINING.assign(item=[7, 7, 8, 9]), model="item-knn")
+    model.save(path := tmp_path / "m")
+    assert model.impersonal_users() == ["3"] and model.recommend(liked=7)[0].item == "8"
+    assert "no rating of 1 user" in cli("recommend", path, "--all", "--why").stderr
+    assert "from --liked alone" in cli("recommend", path, "--user", "zed", "--liked", 7).stderr
+    assert "none of these ratings" in cli("recommend", path, "--user", 3).stderr
+
+
+def test_lists_too_long_to_hold_are_refused():
+    likes = pd.DataFrame({"user": np.arange(40_000) // 2, "item": np.arange(40_000)})
+    with pytest.raises(cpsparql.CpsparqlError, match="recommendations at once"):
+        recommend.evaluate(likes, models="popular", test_size=0.5, limit=10**9)

@@ -7,7 +7,7 @@ from math import isnan
 
 from cpsparql.cli.tables import render
 from cpsparql.ranking.formats import WRITERS
-from cpsparql.recommend import Recommender, Report
+from cpsparql.recommend import Recommendation, Recommender, Report
 from cpsparql.recommend.models.base import Progress, quiet
 from cpsparql.sources.table import Table
 from cpsparql.theory.terms import quote
@@ -21,9 +21,18 @@ def everyones(recommender: Recommender, limit: int, progress: Progress | None) -
 
 
 def someones(
-    recommender: Recommender, users: Sequence[str | None], liked: Sequence[str], limit: int, why: bool
+    recommender: Recommender,
+    users: Sequence[str | None],
+    liked: Sequence[str],
+    limit: int,
+    why: bool,
+    progress: Progress | None,
 ) -> Columns:
-    rows = [row for user in users for row in recommender.recommend(user, limit, liked=liked, why=why)]
+    rows: list[Recommendation] = []
+    for done, user in enumerate(users):
+        if progress and done:
+            progress(done, len(users))
+        rows += recommender.recommend(user, limit, liked=liked, why=why)
     columns: Columns = {name: [getattr(row, name) for row in rows] for name in ("user", "item", "score", "label")}
     return columns | ({"why": [str(row.why) for row in rows]} if why else {})
 

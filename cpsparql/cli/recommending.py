@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from cpsparql.cli import options
+from cpsparql.theory.diagnostics import counted
 
 _FILE = click.Path(path_type=Path)
 _FEATURES = ("setting", "paths", "hops", "min_items", "max_missing")
@@ -118,12 +119,15 @@ def recommend(
         columns = (
             everyones(recommender, count, progress)
             if everyone and not why
-            else someones(recommender, users, liked, count, why)
+            else someones(recommender, users, liked, count, why, progress)
         )
     options.write(printed(columns, form))
-    if user is not None and user.strip() not in recommender.users.numbers and not liked:
-        options.note(f"the model does not know the user `{user}`, so these are the most liked items")
-    elif not everyone and not recommender.is_personal(user, liked):
+    if user is not None and user.strip() not in recommender.users.numbers:
+        basis = "come from --liked alone" if liked else "are the most liked items"
+        options.note(f"the model does not know the user `{user}`, so these {basis}")
+    if everyone and (others := len(recommender.impersonal_users())):
+        options.note(f"the model can use no rating of {counted(others, 'user')}, so they get the most liked items")
+    elif (liked or (user or "").strip() in recommender.users.numbers) and not recommender.is_personal(user, liked):
         options.note("the model can use none of these ratings, so these are the most liked items")
 
 

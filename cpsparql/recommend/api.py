@@ -12,7 +12,7 @@ from cpsparql.catalogue import Catalogue
 from cpsparql.recommend import saving
 from cpsparql.recommend.evaluation.report import Report
 from cpsparql.recommend.evaluation.running import Splitting, chosen_metrics, one_of, run
-from cpsparql.recommend.evaluation.trials import Rules, tuned
+from cpsparql.recommend.evaluation.trials import Rules, tuned, tuning_notes
 from cpsparql.recommend.features import FeatureChoice
 from cpsparql.recommend.gathering import GivenItems, gather
 from cpsparql.recommend.models.base import Progress, quiet
@@ -62,7 +62,9 @@ def train(
         gathered = gather([given], catalogue, items, _choice(features), threshold)
     check(rules.model(recipe), gathered.data, recipe.name)
     chosen = tuned(recipe, gathered.data, rules, progress or quiet)
-    notes = gathered.notes + [f"tuned to {chosen}"] * (chosen != recipe)
+    notes = gathered.notes + tuning_notes(recipe, chosen, rules)
+    if rules.protocol != ALL_UNRATED and chosen == recipe and not hasattr(rules.model(recipe), "protocol"):
+        notes.append(f"the protocol has no effect on `{recipe}`, which is not tuned")
     return Recommender(recipe.name, fitted(rules.model(chosen), gathered.data, progress or quiet), notes)
 
 
@@ -73,6 +75,8 @@ def load_model(path: str | os.PathLike[str]) -> Recommender:
 def _named_lists(lists: Mapping[str, GivenRatings] | Sequence[str | os.PathLike[str]]) -> dict[str, Ratings]:
     if isinstance(lists, Mapping):
         return {name: read_lists(given) for name, given in lists.items()}
+    if not isinstance(lists, str | os.PathLike | Sequence):
+        raise InputError("give lists as files, or in a dictionary by name", hint='as in `lists={"theirs": frame}`')
     paths = [lists] if isinstance(lists, str | os.PathLike) else list(lists)
     stems = [Path(Path(path).name.removesuffix(".gz")).stem for path in paths]
     return {
@@ -105,23 +109,25 @@ def evaluate(
 ) -> Report:
     """Score models, and other tools' `lists`, on the `test` ratings or on a split. By default the model is `auto`."""
     models, metrics = ([each] if isinstance(each, str) else each for each in (models, metrics))
-    recipes = list({str(each): each for each in map(Recipe.parse, models or ["auto"] * (not lists))}.values())
+    named = _named_lists(lists)
+    recipes = list({str(each): each for each in map(Recipe.parse, models or ["auto"] * (not named))}.values())
     splitting, protocol = Splitting(split, test_size, folds), one_of(protocol, PROTOCOLS, "protocol")
     timed = splitting.checked(test is not None) == "temporal"
     for recipe in recipes:
         Rules(seed=seed).model(recipe)
-    chosen_metrics(metrics, with_features=True)
+    if "ndcg" not in chosen_metrics(metrics, with_features=True) and graded and not tune:
+        raise InputError("graded gains are for `ndcg`, which is not among the metrics")
     if index(limit) < 1:
         raise InputError("a list has at least one item")
-    if lists and test is None:
+    if named and test is None:
         raise InputError("another tool's lists need the test ratings that they were made for", hint="give `--test`")
-    others = {
-        f"{name} (lists)" if name in map(str, recipes) else name: each for name, each in _named_lists(lists).items()
-    }
+    others = {f"{name} (lists)" if name in map(str, recipes) else name: each for name, each in named.items()}
     given = [read_ratings(ratings), *([] if test is None else [read_ratings(test)])]
     with _connected(source) as catalogue:
         gathered = gather(given, catalogue, items, _choice(features), threshold, timed, list(others.values()))
-    rules = Rules(
-        protocol, limit, chosen_metrics(metrics, bool(len(gathered.data.features))), graded, seed, max(tune, 0)
-    )
+    if graded and (given[-1].value is None or gathered.data.feedback.threshold < 0):
+        raise InputError("graded gains need test ratings with values, and a threshold from 0 up")
+    rated = all(each.value is not None for each in given)
+    chosen = chosen_metrics(metrics, bool(len(gathered.data.features)), rated)
+    rules = Rules(protocol, limit, chosen, graded, seed, max(tune, 0))
     return run(gathered, splitting.splits(gathered, seed), recipes, others, rules, (jobs, scheduler), progress or quiet)

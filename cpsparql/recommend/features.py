@@ -82,9 +82,19 @@ def _queries(cells: Sequence[str], path: Path | None, excluded: Sequence[Iri]) -
         yield Select([_ITEM, *[_PROPERTY] * (not path), _VALUE], [subjects, *where], distinct=True)
 
 
+def _paths(choice: FeatureChoice) -> list[Path]:
+    return [read_path(text, "--feature", PREFIXES) for text in choice.paths]
+
+
+def unused_paths(choice: FeatureChoice, features: Features) -> list[str]:
+    """The chosen paths that gave no feature, as a misspelled one does."""
+    used, names = set(features.paths), Names(PREFIXES.items())
+    return [text for text, path in zip(choice.paths, _paths(choice), strict=True) if path_text(path, names) not in used]
+
+
 def _facts(source: Source, cells: Sequence[str], choice: FeatureChoice) -> tuple[Matrix, list[tuple[str, str]]]:
     """Of each of the distinct cells, by (path, value)."""
-    chosen: Sequence[Path | None] = [read_path(text, "--feature", PREFIXES) for text in choice.paths]
+    chosen: Sequence[Path | None] = _paths(choice)
     chosen = chosen or {"categorical": _CATEGORICAL, "ontological": _ONTOLOGICAL}.get(choice.setting, [None])
     excluded = _NOISE + _ONTOLOGICAL * (choice.setting == "factual")
     row_of, known, names = {cell: n for n, cell in enumerate(cells)}, Vocabulary(), Names(PREFIXES.items())

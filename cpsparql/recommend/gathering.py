@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,9 @@ from pyoxigraph import NamedNode
 from cpsparql.catalogue import Catalogue
 from cpsparql.ranking.labels import labels_of
 from cpsparql.recommend.dataset import Dataset, Feedback, Ids, default_threshold
-from cpsparql.recommend.features import FeatureChoice, Features, read_features
+from cpsparql.recommend.features import FeatureChoice, Features, read_features, unused_paths
 from cpsparql.recommend.matrices import Dense, column_sums, matrix
-from cpsparql.recommend.ratings import Ratings, iri_of, read_items
+from cpsparql.recommend.ratings import LARGEST, Ratings, iri_of, read_items
 from cpsparql.recommend.tables import Tabular
 from cpsparql.sources.table import encode
 from cpsparql.theory.diagnostics import InputError, counted, listing
@@ -49,6 +48,20 @@ def _feedback(ratings: Ratings, users: Ids, items: Ids, threshold: float, timed:
     return feedback, None if times is None else times[last]
 
 
+def _threshold(ratings: Sequence[Ratings], given: float | None) -> float:
+    """Where training has only likes, the scale is that of the test ratings."""
+    values = next((each.value for each in ratings if each.value is not None), None)
+    if given is None:
+        return 1.0 if values is None else default_threshold(values)
+    if not abs(given) < LARGEST:
+        raise InputError(f"the threshold is a number below {LARGEST:g}")
+    if values is None:
+        raise InputError(
+            f"a threshold needs ratings, and {ratings[0].name} has only likes", hint="add a column `rating`"
+        )
+    return given
+
+
 def _valid(iri: str) -> str:
     """One IRI that a store cannot parse would fail the query for all the items."""
     try:
@@ -77,11 +90,10 @@ def gather(
             raise InputError(
                 f"{other.name} has none of the items of {ratings[0].name}", hint="check its columns and ids"
             )
-    iris = [_valid((mapped or {}).get(item) or iri_of(item) or "") for item in ids]
-    if threshold is None:
-        threshold = 1.0 if ratings[0].value is None else default_threshold(ratings[0].value)
-    if not isfinite(threshold):
-        raise InputError("the threshold is a number")
+    # With features, an item that only some tool's list names would be a candidate for every model.
+    catalogued = {*(mapped or ()), *(item for each in ratings for item in each.item.texts)}
+    iris = [_valid((mapped or {}).get(item) or iri_of(item) or "") if item in catalogued else "" for item in ids]
+    threshold = _threshold(ratings, threshold)
     (feedback, times), *others = (
         _feedback(each, users, ids, threshold, timed and each is ratings[0]) for each in ratings
     )
@@ -95,7 +107,10 @@ def gather(
             labels = labels_of(catalogue.source, [encode(Iri(iri)) for iri in iris if iri])
     named = [labels.get(f"<{iri}>", item) for item, iri in zip(ids, iris, strict=True)]
     data = Dataset(users, ids, iris, named, features, feedback)
-    return Gathered(data, [each for each, _ in others], times, _notes(data, ratings[0], catalogue is not None))
+    notes = _notes(data, ratings[0], catalogue is not None) + [
+        f"no item has a feature along `{path}`" for path in unused_paths(choice or FeatureChoice(), features)
+    ]
+    return Gathered(data, [each for each, _ in others], times, notes)
 
 
 def _require_iris(ratings: Ratings, mapped: Mapping[str, str] | None, iris: Sequence[str]) -> None:
@@ -113,9 +128,11 @@ def _notes(data: Dataset, ratings: Ratings, with_source: bool) -> list[str]:
     rated, users = column_sums(feedback.rated) > 0, np.count_nonzero(np.diff(feedback.values.indptr))
     size = f"{counted(feedback.values.nnz, 'rating')} by {counted(int(users), 'user')}"
     size += f" of {counted(int(rated.sum()), 'item')}"
-    notes = [
-        size + f"; the {feedback.liked.nnz:,} from {feedback.threshold:g} up are likes" * (not feedback.likes.all())
-    ]
+    if not feedback.likes.all():
+        size += f"; the {feedback.liked.nnz:,} from {feedback.threshold:g} up are likes"
+    elif (least := feedback.values.data.min()) < (most := feedback.values.data.max()):
+        size += f"; they run from {least:g} to {most:g}, and all are likes"  # One stray value can cause this.
+    notes = [size]
     if repeated := len(ratings) - feedback.values.nnz:
         notes.append(f"{counted(repeated, 'repeated rating')} gave way to the latest")
     if with_source:

@@ -77,7 +77,8 @@ class Recommender:
         """A known user's ratings, or none; with further likes, which make it a new user's."""
         known = self.model.data.feedback
         number = -1 if user is None else self.users.numbers.get(id_text(user), -1)
-        added = [n for item in ([liked] if isinstance(liked, str) else liked) for n in self._numbers(item)]
+        several = isinstance(liked, Iterable) and not isinstance(liked, str)
+        added = [n for item in (liked if several else [liked]) for n in self._numbers(item)]
         ratings = dict(zip((own := known.values[[number]]).indices, own.data, strict=True)) if number >= 0 else {}
         ratings |= dict.fromkeys(added, known.values.data.max())
         values = matrix(
@@ -91,6 +92,10 @@ class Recommender:
     def is_personal(self, user: object = None, liked: Iterable[object] = ()) -> bool:
         """False if the model knows nothing that it can use, and so lists what is popular."""
         return not len(popular_for(self.model, self.profile(user, liked)))
+
+    def impersonal_users(self) -> list[str]:
+        """The known users of whom `is_personal` is false."""
+        return [self.users[n] for n in popular_for(self.model, self.model.data.feedback).tolist()]
 
     def recommend(
         self, user: object = None, limit: int | None = 10, *, liked: Iterable[object] = (), why: bool = False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy.special import stdtr
 from cpsparql.recommend.evaluation.metrics import ACCURACY, DIVERSITY
 from cpsparql.recommend.evaluation.trials import Result
 from cpsparql.recommend.matrices import Dense
-from cpsparql.theory.diagnostics import InputError, did_you_mean, listing
+from cpsparql.theory.diagnostics import CpsparqlError, InputError, did_you_mean, listing
 
 PLOTS = (".svg", ".png", ".pdf")
 
@@ -31,6 +32,8 @@ def plot_axes(path: Path, metrics: Sequence[str]) -> tuple[str, str]:
     """Checked before the models are fitted."""
     if path.suffix.lower() not in PLOTS:
         raise InputError(f"the name of a plot ends in {listing(PLOTS, 'or')}")
+    if not find_spec("matplotlib"):
+        raise CpsparqlError("a plot needs matplotlib", hint="pip install 'cpsparql[recommend]'")
     across, up = (next((name for name in names if name in metrics), "") for names in (DIVERSITY, ACCURACY))
     if not (across and up):
         raise InputError(
@@ -51,7 +54,9 @@ class Report:
         notes: Sequence[str],
     ) -> None:
         self._results, self._tested, self.length, self.notes = results, np.concatenate(tested), length, list(notes)
-        self.notes += [f"{name}: {note}" for name, folds in results.items() for fold in folds for note in fold.notes]
+        self.notes += dict.fromkeys(
+            f"{name}: {note}" for name, folds in results.items() for fold in folds for note in fold.notes
+        )
         found = dict.fromkeys(key for folds in results.values() for key in folds[0].values)
         self.metrics = [key for name in (*metrics, "seconds") for key in found if key.partition("@")[0] == name]
 
@@ -97,9 +102,9 @@ class Report:
 
     def plot(self, path: str | os.PathLike[str]) -> None:
         """Accuracy against diversity, a point for each model."""
+        across, up = plot_axes(Path(path), self.metrics)
         from matplotlib.figure import Figure
 
-        across, up = plot_axes(Path(path), self.metrics)
         figure = Figure(figsize=(7, 4.5), layout="constrained")
         axes = figure.subplots()
         for name in self._results:

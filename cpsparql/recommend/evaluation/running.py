@@ -19,7 +19,9 @@ from cpsparql.recommend.gathering import Gathered
 from cpsparql.recommend.matrices import row_of
 from cpsparql.recommend.models.base import Progress
 from cpsparql.recommend.models.registry import Recipe, check
+from cpsparql.recommend.protocols import ALL_UNRATED
 from cpsparql.recommend.ratings import Ratings
+from cpsparql.theory import limits
 from cpsparql.theory.diagnostics import InputError, counted, did_you_mean, listing
 
 EVERY_METRIC = (*METRICS, *ERRORS, *SEMANTICS)
@@ -32,12 +34,15 @@ def one_of(word: str, known: Sequence[str], kind: str) -> str:
     return folded
 
 
-def chosen_metrics(names: Sequence[str], with_features: bool) -> list[str]:
+def chosen_metrics(names: Sequence[str], with_features: bool, with_values: bool = True) -> list[str]:
     words = [one_of(word, (*EVERY_METRIC, "all"), "metric") for name in names for word in name.split(",")]
     if not with_features and (needy := [word for word in words if word in (*BY_FEATURES, *SEMANTICS)]):
         raise InputError(f"`{needy[0]}` needs features, and no item has any")
+    if not with_values and (needy := [word for word in words if word in ERRORS]):
+        raise InputError(f"`{needy[0]}` needs training and test ratings with values, and these are only likes")
     chosen = EVERY_METRIC if "all" in words else words or DEFAULT_METRICS
-    return [name for name in dict.fromkeys(chosen) if with_features or name not in BY_FEATURES]
+    impossible = BY_FEATURES * (not with_features) + ERRORS * (not with_values)
+    return [name for name in dict.fromkeys(chosen) if name not in impossible]
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ class Splitting:
     def checked(self, has_test: bool) -> str:
         if has_test and self != Splitting():
             raise InputError("give test ratings or a way to split, but not both")
-        kind = one_of(self.kind or ("k-fold" if self.folds else "random"), SPLITS, "split")
+        kind = one_of(self.kind or ("random" if self.folds is None else "k-fold"), SPLITS, "split")
         if (self.test_size if kind == "k-fold" else self.folds) is not None:
             raise InputError("a number of folds is for `k-fold`, and a test size is for the other splits")
         if not (self.test_size is None or 0 < self.test_size < 1) or not (self.folds is None or 2 <= self.folds <= 100):
@@ -96,8 +101,13 @@ def run(
     data, notes = gathered.data, list(gathered.notes)
     if not all(test.likes.any() and training.likes.any() for training, test in splits):
         raise InputError(
-            "there is no relevant rating to test on, or none to train on", hint="check the ids and the threshold"
+            "there is no relevant rating to test on, or none to train on",
+            hint="check the ids and the threshold, and that there are ratings enough for the split",
         )
+    tested = [rules.tested(test) for _, test in splits]
+    if recipes and rules.protocol == ALL_UNRATED:
+        places = max(map(len, tested)) * min(rules.length, len(data.items))
+        limits.require(places, limits.RECOMMENDED_ROWS, "recommendations at once", hint="lower the limit")
     for recipe in recipes:
         check(rules.model(recipe), data, recipe.name)
     tasks = [(recipe, n) for recipe in recipes for n in range(len(splits))]
@@ -114,8 +124,13 @@ def run(
             done = pool.map(_try_models, (data, splits, rules), tasks, progress)
     results = {str(recipe): done[n * len(splits) : (n + 1) * len(splits)] for n, recipe in enumerate(recipes)}
     for name, given in lists.items():
-        users, scores = data.users.of_column(given.user), -np.arange(len(given)) if given.value is None else given.value
-        results[name] = [try_lists(users, data.items.of_column(given.item), scores, data, splits[0][1], rules)]
-    tested = [rules.tested(test) for _, test in splits]
-    notes.append(f"tested on {counted(len(np.unique(np.concatenate(tested))), 'user')}, with lists of {rules.length}")
+        users, items = data.users.of_column(given.user), data.items.of_column(given.item)
+        results[name] = [try_lists(users, items, given.value, data, splits[0][1], rules)]
+    everyone = np.unique(np.concatenate(tested))
+    notes.append(f"tested on {counted(len(everyone), 'user')}, with lists of {rules.length}")
+    if new := np.count_nonzero(np.diff(data.feedback.values.indptr)[everyone] == 0):
+        notes.append(f"no training rating for {new:,} of them, to whom a model gives the most liked items")
+    measured = {key.partition("@")[0] for folds in results.values() for key in folds[0].values}
+    if unmeasured := [f"`{name}`" for name in SEMANTICS if name in rules.metrics and name not in measured]:
+        notes.append(f"no {listing(unmeasured, 'or')}, as no model has the trained vectors of `kahfm` or `crel-fm`")
     return Report(results, tested, rules.metrics, rules.length, notes)

@@ -92,6 +92,10 @@ def tuned(recipe: Recipe, data: Dataset, rules: Rules, progress: Progress = quie
     return recipe.with_settings({name: float(f"{v:.3g}") if isinstance(v, float) else v for name, v in found.items()})
 
 
+def tuning_notes(recipe: Recipe, chosen: Recipe, rules: Rules) -> list[str]:
+    return [f"tuned to {chosen}" if chosen != recipe else f"`{recipe}` has no open setting to tune"] * bool(rules.tune)
+
+
 def try_model(recipe: Recipe, data: Dataset, test: Feedback, rules: Rules, progress: Progress = quiet) -> Result:
     def stage(number: int) -> Progress:
         return lambda done, total: progress(number * total + done, 3 * total)
@@ -104,11 +108,12 @@ def try_model(recipe: Recipe, data: Dataset, test: Feedback, rules: Rules, progr
         values |= errors(predicted(model, rules.model(chosen), test), test.values.data)
     if set(SEMANTICS) & set(rules.metrics) and isinstance(model, CrelFm) and model.vectors == "trained":
         values |= semantics(model, data, "robustness" in rules.metrics)
-    return Result(values | {"seconds": seconds}, [f"tuned to {chosen}"] * (chosen != recipe))
+    return Result(values | {"seconds": seconds}, tuning_notes(recipe, chosen, rules))
 
 
-def try_lists(users: Ints, items: Ints, scores: Dense, data: Dataset, test: Feedback, rules: Rules) -> Result:
-    """Another tool's scored pairs. Those that the protocol does not allow are left out, and counted."""
+def try_lists(users: Ints, items: Ints, given: Dense | None, data: Dataset, test: Feedback, rules: Rules) -> Result:
+    """Another tool's pairs, scored or best first. Those that the protocol does not allow are left out, and counted."""
+    scores = -np.arange(len(users)) if given is None else given
     keys = users.astype(np.int64) * len(data.items) + items
     first = np.lexsort((-scores, keys))
     first = np.sort(first[np.diff(keys[first], prepend=-1) != 0])
@@ -126,7 +131,7 @@ def try_lists(users: Ints, items: Ints, scores: Dense, data: Dataset, test: Feed
     values = _measured(rules, data, test, lists)
     if set(ERRORS) & set(rules.metrics):
         wanted, order = row_of(test.rated).astype(np.int64) * len(data.items) + test.rated.indices, np.argsort(keys)
-        if np.isin(wanted, keys).all():
+        if given is not None and np.isin(wanted, keys).all():
             values |= errors(scores[order[np.searchsorted(keys[order], wanted)]], test.values.data)
         else:
             notes.append("it has no MAE or RMSE, as it does not score every test rating")
