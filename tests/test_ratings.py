@@ -66,6 +66,7 @@ def test_gzip_data_frames_and_matrices(tmp_path):
     [
         ("#1,a\n#2,b\n", ["#1", "#2"]),
         ("who,what\nann,dbr:X\n", ["ann"]),
+        ("ann,Dune,yes\nbob,Book,like\n", ["ann", "bob"]),
         ("user,title\nann,Dune\n", ["ann"]),
         ("user,Dune\nuser,Emma\n", ["user", "user"]),
         ("user,item\nann,Dune\n# The end, at last\n", ["ann"]),

@@ -83,7 +83,8 @@ def read_lists(given: GivenRatings) -> Ratings:
         return ratings
     if ratings.value is None and "rank" in sheet.columns:
         order = np.argsort(numbers(sheet, "rank"), kind="stable")
-        return Ratings(ratings.name, *(Column(each.texts, each.codes[order]) for each in (ratings.user, ratings.item)))
+        user, item = (Column(each.texts, each.codes[order]) for each in (ratings.user, ratings.item))
+        return Ratings(ratings.name, user, item)
     if ratings.value is not None and not sheet.named and "rank" not in sheet.columns:
         places = pd.Series(ratings.value).groupby(ratings.user.codes).cumcount().to_numpy()
         if places.any() and any((ratings.value == places + first).all() for first in (0, 1)):

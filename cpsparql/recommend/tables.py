@@ -199,9 +199,9 @@ def _role_of(name: str, roles: Roles) -> str | None:
 
 
 def _names_columns(row: Sequence[str], roles: Roles) -> bool:
-    """As the first of the roles and another. A title such as `Book ratings` does not."""
+    """As the first of the roles and another. The title `Book ratings` and the row `bob,Book,like` do not."""
     found = {_role_of(cell, roles) for cell in row} - {None}
-    return len(found) > 1 and (next(iter(roles)) in found or len(row) > 2)
+    return len(found) > 1 and next(iter(roles)) in found
 
 
 def _header_place(top: Sequence[Sequence[str]], roles: Roles) -> int | None:
@@ -210,6 +210,8 @@ def _header_place(top: Sequence[Sequence[str]], roles: Roles) -> int | None:
     for place, row in enumerate(top):
         if _names_columns(row, roles) and (wordy[place] or not place):
             return place
+    if sum(_role_of(cell, roles) is not None for cell in top[0]) > 1:
+        return 0
     columns = list(zip(*top, strict=True))
     leads = _role_of(top[0][0], roles) == next(iter(roles)) and top[0][0] not in columns[0][1:]
     above = any(cell and all(map(_NUMBER_OR_IRI.fullmatch, below)) for cell, *below in columns)
