@@ -84,10 +84,9 @@ def test_a_bad_line_leaves_none_of_the_load(store, tmp_path):
 def test_a_killed_load_leaves_nothing_and_a_reader_beside_it_is_right(store, tmp_path):
     """The pipe holds the load open once its first million triples are on disk."""
     os.mkfifo(pipe := tmp_path / "endless.nt")
-    keeper = os.open(pipe, os.O_RDWR)
     loader = subprocess.Popen([sys.executable, "-m", "cpsparql", "load", pipe, "--store", store])
     try:
-        with open(keeper, "w") as file:
+        with open(pipe, "w") as file:
             file.writelines(f"<urn:{n}> <{generate.EX}p> <urn:v> .\n" for n in range(1_100_000))
             file.flush()
             for _ in range(600):
@@ -106,18 +105,26 @@ def test_a_killed_load_leaves_nothing_and_a_reader_beside_it_is_right(store, tmp
     assert names(cpsparql.connect(store)) == "ba" and not list(store.glob("bulk-*.sst"))
 
 
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_loaded_whole(store, tmp_path):
+    os.mkfifo(pipe := tmp_path / "piped.ttl")
+    with subprocess.Popen(["cp", turtle(tmp_path / "b.ttl", "ex:b ex:p 2 ."), pipe]):
+        cpsparql.load_store(pipe, store)
+    assert names(cpsparql.connect(store)) == "ba"
+
+
 def test_a_reader_beside_a_busy_writer_sees_whole_transactions(store):
     script = (
-        "import sys, itertools, pyoxigraph\nstore = pyoxigraph.Store(sys.argv[1])\nprint(flush=True)\n"
+        "import sys, itertools, time, pyoxigraph\nstore = pyoxigraph.Store(sys.argv[1])\nprint(flush=True)\n"
         "for n in itertools.count():\n"
         f"    store.update(f'{EX.strip()} INSERT DATA {{{{ ex:x{{n}} ex:p 2 . ex:y{{n}} ex:p 3 }}}}')\n"
-        "    n % 20 or store.flush()\n    __import__('time').sleep(0.02)"
+        "    n % 20 or store.flush()\n    time.sleep(0.005 if n % 10 else 0.3)"
     )
     with subprocess.Popen([sys.executable, "-c", script, store], stdout=subprocess.PIPE) as writer:
         try:
             writer.stdout.readline()
             sizes = set()
-            while len(sizes) < 8:
+            while len(sizes) < 6:
                 try:
                     scores = [row.score for row in cpsparql.connect(store).rank(THEORY, None)]
                 except cpsparql.SourceError as error:

@@ -76,8 +76,10 @@ class StoreSource(OxigraphSource):
 def load_files(paths: Sequence[Path], folder: Path, progress: Callable[[int, int], None] | None = None) -> list[Path]:
     """One bulk load takes all the files, and Oxigraph commits it in one step or not at all. Returns the empty ones."""
     for path in paths:
-        with opened(path):
-            pass
+        format_of(path)
+        if not path.is_fifo():  # What is read from a pipe now would be gone.
+            with opened(path):
+                pass
     store = _open_to_write(folder)
     sizes = [path.stat().st_size for path in paths]
 
