@@ -9,6 +9,7 @@ import rdflib
 
 import cpsparql
 from cpsparql.syntax.rdf_terms import FORMATS
+from cpsparql.theory.terms import LABEL
 from tests.support import DBR, EX, EXAMPLES, pairs, run_query, store_of
 
 GIORGIO = cpsparql.load(EXAMPLES / "giorgio.prefs")
@@ -173,3 +174,13 @@ def test_a_notebook_shows_text_as_text_and_says_what_it_leaves_out():
 def test_a_bad_argument_is_an_input_error(call):
     with pytest.raises(cpsparql.InputError):
         call()
+
+
+def test_an_item_whose_iri_is_invalid_is_still_ranked_and_labelled():
+    store = pyoxigraph.Store()
+    facts = (
+        f'<http://x/100%> <http://example.org/p> 2 ; <{LABEL.value}> "All" . <http://x/b> <http://example.org/p> 1 .'
+    )
+    store.load(facts, pyoxigraph.RdfFormat.TURTLE, lenient=True)
+    assert [row.label for row in cpsparql.connect(store).rank(ORDER)] == ["All", "b"]
+    assert cpsparql.connect(store).explain(ORDER, "All", "b").entailed

@@ -32,6 +32,7 @@ def file(tmp_path, text):
     "text",
     [
         "1,10,4.5\n1,11,2\n2,10,5",
+        "user,item,rating\n1,10,4.5\n1,11,2\n2,10,5\n\nTotal,31,11.5\n",
         "1::10::4.5::978300760\n1::11::2::978300761\n2::10::5::978300762\n",
         "user\titem\trating\r\n1\t10\t4.5\r\n1\t11\t2\r\n2\t10\t5\r\n",
         "\ufeffuserId,movieId,rating,timestamp\n1,10,4.5,1\n1,11,2.0,2\n2,10,5.0,3\n",

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from pyoxigraph import NamedNode
 
 from cpsparql.catalogue import Catalogue
 from cpsparql.ranking.labels import labels_of
@@ -62,14 +61,6 @@ def _threshold(ratings: Sequence[Ratings], given: float | None) -> float:
     return given
 
 
-def _valid(iri: str) -> str:
-    """One IRI that a store cannot parse would fail the query for all the items."""
-    try:
-        return NamedNode(iri).value
-    except ValueError:
-        return ""
-
-
 def gather(
     ratings: Sequence[Ratings],
     catalogue: Catalogue | None,
@@ -92,7 +83,7 @@ def gather(
             )
     # With features, an item that only some tool's list names would be a candidate for every model.
     catalogued = {*(mapped or ()), *(item for each in ratings for item in each.item.texts)}
-    iris = [_valid((mapped or {}).get(item) or iri_of(item) or "") if item in catalogued else "" for item in ids]
+    iris = [((mapped or {}).get(item) or iri_of(item) or "") if item in catalogued else "" for item in ids]
     threshold = _threshold(ratings, threshold)
     (feedback, times), *others = (
         _feedback(each, users, ids, threshold, timed and each is ratings[0]) for each in ratings

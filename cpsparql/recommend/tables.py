@@ -78,6 +78,8 @@ def read_sheet(given: Tabular, roles: Roles, required: int) -> Sheet:
             header, start, rows = top[place], rows[place], rows[place + 1 :]
             # Files that were joined have the header again.
             rows = rows[np.any([column.codes[rows] != column.codes[start] for column in columns], axis=0)]
+        if len(rows) > 1 and _is_total(columns[0], rows):
+            rows = rows[:-1]
     if not len(rows):
         raise InputError(f"{name} has no rows")
     used = [n for n, cells in enumerate(filled) if cells[rows].any()]
@@ -90,6 +92,12 @@ def read_sheet(given: Tabular, roles: Roles, required: int) -> Sheet:
         if (broken := np.array(["\n" in text for text in sheet.columns[role].texts])).any():
             raise sheet.fault(role, broken, "runs over several lines", _STRAY_QUOTE)
     return sheet
+
+
+def _is_total(first: Column, rows: NDArray[Any]) -> bool:
+    """A spreadsheet's last row may sum up the others."""
+    last = first.codes[rows[-1]]
+    return bool(re.fullmatch(r"(?i)(grand )?totals?:?", first.texts[last])) and last not in first.codes[rows[:-1]]
 
 
 def _text(path: Path) -> str:

@@ -5,19 +5,25 @@ Cells are compared and counted by the million, and few are ever read, so they st
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+
+from pyoxigraph import NamedNode
 
 from cpsparql.theory.terms import Blank, Iri, Literal, Names, Term, bare_literal, unescape
 
 encode = Names().term
-_SENDABLE = re.compile(r'<[A-Za-z][^<>"{}|^`\\\x00-\x20]*>')
 
 
 def sendable(cell: str) -> bool:
     """Whether a query can name the term. A blank node has no name, and some stores hold invalid IRIs."""
-    return bool(_SENDABLE.fullmatch(cell)) if cell[:1] == "<" else cell[:1] not in ("", "_")
+    if cell[:1] != "<":
+        return cell[:1] not in ("", "_")
+    try:
+        NamedNode(cell[1:-1])
+    except ValueError:
+        return False
+    return True
 
 
 def decode(cell: str) -> Term:
