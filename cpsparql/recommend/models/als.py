@@ -18,6 +18,7 @@ from cpsparql.recommend.matrices import Dense, Matrix, transposed
 from cpsparql.recommend.models.base import Model, Progress, State, setting
 
 _STEPS = 3  # of conjugate gradients in a sweep, from the last sweep's solution
+_STEPS_ANEW = 20  # from nothing
 
 
 @compiled
@@ -89,9 +90,11 @@ class Als(Model):
         return 8.0 * (len(data.users) + len(data.items)) * self.factors
 
     def fit(self, data: Dataset, progress: Progress) -> State:
-        liked, by_item = data.feedback.liked, transposed(data.feedback.liked)
-        users = np.zeros((len(data.users), self.factors), np.float32)
-        items = 0.1 * self.rng().standard_normal((len(data.items), self.factors), np.float32)
+        return self.factorise(data.feedback.liked, progress)
+
+    def factorise(self, liked: Matrix, progress: Progress) -> State:
+        by_item, users = transposed(liked), np.zeros((liked.shape[0], self.factors), np.float32)
+        items = 0.1 * self.rng().standard_normal((liked.shape[1], self.factors), np.float32)
         with threadpool_limits(1, "blas"):  # Its idle threads would spin beside ours.
             for number in range(self.sweeps):
                 progress(number, self.sweeps)
@@ -99,9 +102,14 @@ class Als(Model):
                 items, users, _ = sweep(by_item, items, users, self.alpha, self.regularisation, _STEPS)
         return {"users": users, "items": items}
 
+    def fold_in(self, liked: Matrix, items: Dense) -> Dense:
+        """The factors of users with these likes."""
+        start = np.zeros((liked.shape[0], self.factors), np.float32)
+        solved, _, turn = sweep(liked, start, items, self.alpha, self.regularisation, _STEPS_ANEW)
+        return np.asarray(solved @ turn.T)
+
     def scores(self, profiles: Feedback) -> Dense:
         users, items = self.state["users"][profiles.users], self.state["items"]
         if len(new := np.flatnonzero(profiles.users < 0)):
-            solved, _, turn = sweep(profiles.liked[new], 0 * users[new], items, self.alpha, self.regularisation, 50)
-            users[new] = solved @ turn.T
+            users[new] = self.fold_in(profiles.liked[new], items)
         return np.asarray(users @ items.T)

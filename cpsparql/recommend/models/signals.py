@@ -22,7 +22,8 @@ from cpsparql.recommend.matrices import (
     transposed,
     with_values,
 )
-from cpsparql.recommend.models.base import State
+from cpsparql.recommend.models.als import Als
+from cpsparql.recommend.models.base import State, quiet
 from cpsparql.recommend.models.ease import sparse_regressions
 from cpsparql.recommend.models.similarity import Cosines
 
@@ -30,6 +31,7 @@ HEAD = 6_000  # the most rated items, on which EASE regresses every item
 NEIGHBOURS = 200
 _WEIGHTS = 300
 _RANK = 48
+_ALS = Als(factors=32, regularisation=30.0, alpha=5.0, sweeps=8)
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,7 @@ def fit_signals(feedback: Feedback, content: Matrix, alike: Matrix, blend: Blend
         "ease": ease,
         "together": together,
         "alike": alike,
+        "factors": _ALS.factorise(feedback.liked, quiet)["items"],
         "spectrum": _spectrum(damped, rng),
         "items": np.column_stack(items).astype(np.float32),
         "opinions": np.array(not feedback.likes.all()),
@@ -144,6 +147,7 @@ def _signals(state: State, profiles: Feedback, pairs: Matrix) -> Iterator[Dense]
     for vectors, weights in ((spectrum, interest), (directions, interest), (directions, opinions)):
         tastes = weights @ vectors / (sizes[:, None] + 1)
         yield _softened(np.einsum("ij,ij->i", tastes[user], vectors[pairs.indices]))
+    yield np.einsum("ij,ij->i", _ALS.fold_in(profiles.liked, state["factors"])[user], state["factors"][pairs.indices])
     mainstream = ratio(profiles.rated @ state["items"][:, 0], sizes)
     yield from (np.log1p(sizes)[user], leniency[user], mainstream[user])
 
