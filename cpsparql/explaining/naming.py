@@ -53,9 +53,11 @@ class Namer:
         term = self._written(name)
         if term and self._among([encode(term)]):
             return encode(term)
-        if isinstance(term, Iri) and (name.startswith(("<", "http:", "https:")) or not self._labelled(name)):
+        only_an_iri = isinstance(term, Iri) and name.startswith(("<", "http:", "https:"))
+        labelled = [] if only_an_iri else self._labelled(name)
+        if isinstance(term, Iri) and not labelled:
             raise self._absent(term, name)
-        found = self._labelled(name) or self._like(name)
+        found = labelled or self._like(name)
         if len(found) == 1:
             return found[0]
         if not found:

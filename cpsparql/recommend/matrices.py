@@ -36,6 +36,11 @@ def row_of(entries: Matrix) -> Ints:
     return np.repeat(np.arange(entries.shape[0], dtype=np.int32), np.diff(entries.indptr))
 
 
+def keys_of(entries: Matrix) -> Ints:
+    """For each stored entry, its row times the width, plus its column."""
+    return np.asarray(row_of(entries).astype(np.int64) * entries.shape[1] + entries.indices)
+
+
 def row_sums(entries: Matrix) -> Dense:
     return np.asarray(entries.sum(axis=1), np.float32)
 

@@ -33,6 +33,12 @@ def is_url(name: object) -> bool:
     return isinstance(name, str) and name.lower().startswith(("http://", "https://"))
 
 
+def preset(name: str) -> tuple[str, Sequence[str]]:
+    """Its URL, which the environment may replace, and its default graphs."""
+    url, graphs = PRESETS[name.lower()]
+    return os.environ.get(f"CPSPARQL_{name.upper()}_URL", url), graphs
+
+
 def open_endpoint(target: str | Any, access: Access) -> Endpoint:
     from cpsparql.sources.endpoint import Endpoint  # Only an endpoint pays for importing httpx.
     from cpsparql.sources.web import Client, Credentials, is_text
@@ -49,8 +55,7 @@ def open_endpoint(target: str | Any, access: Access) -> Endpoint:
             contact=access.contact or (None if target.agent.startswith("sparqlwrapper") else target.agent),
         )
     elif target.lower() in PRESETS:
-        url, graphs = PRESETS[target.lower()]
-        url = os.environ.get(f"CPSPARQL_{target.upper()}_URL", url)
+        url, graphs = preset(target)
         parameters = {_GRAPH: graphs}
     else:
         url = target

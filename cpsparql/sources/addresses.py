@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from urllib.parse import urlencode, urlsplit
 
 from pyoxigraph import NamedNode
 
-from cpsparql.sources.access import PRESETS, is_url
+from cpsparql.sources.access import PRESETS, is_url, preset
 from cpsparql.sources.secrets import private_parameters
 from cpsparql.theory.diagnostics import InputError, near_miss
 from cpsparql.theory.terms import Iri
@@ -33,8 +32,8 @@ def public_address(url: str, what: str) -> Iri:
 def service_address(endpoint: str, graphs: Sequence[str] = ()) -> Iri:
     """SERVICE has no FROM, so default graphs go in the address."""
     if endpoint.lower() in PRESETS:
-        url, usual = PRESETS[endpoint.lower()]
-        endpoint, graphs = os.environ.get(f"CPSPARQL_{endpoint.upper()}_URL", url), graphs or usual
+        endpoint, usual = preset(endpoint)
+        graphs = graphs or usual
     elif close := near_miss(endpoint, PRESETS, 0.8):
         raise InputError("an endpoint is a URL, dbpedia or wikidata", hint=f"did you mean `{close}`?")
     url = public_address(endpoint, "the endpoint").value.partition("#")[0]

@@ -43,7 +43,7 @@ class Source(ABC):
         return map(self.select, queries)
 
     def scan(self, query: Select, take: Taker) -> None:
-        """As `select`, but the answer may come in parts, so that it is never held whole."""
+        """As `select`, but the answer may come in parts, so that its cells need not all be held at once."""
         take(self.select(query))
 
     def scan_each(self, queries: Sequence[Select], take: Taker, small: bool = False) -> Iterator[None]:

@@ -17,6 +17,7 @@ from cpsparql.recommend.matrices import (
     Matrix,
     batches,
     column_sums,
+    keys_of,
     lengths,
     ratio,
     row_of,
@@ -30,7 +31,7 @@ from cpsparql.recommend.protocols import discounts
 
 def looked_up(entries: Matrix, items: Ints) -> Dense:
     """For a row of items for each user, the stored values; 0 where there is none, or no item."""
-    keys = row_of(entries).astype(np.int64) * entries.shape[1] + entries.indices
+    keys = keys_of(entries)
     wanted = np.arange(len(items))[:, None] * entries.shape[1] + items
     places = np.searchsorted(keys, wanted)
     return np.where((np.append(keys, -1)[places] == wanted) & (items >= 0), np.append(entries.data, 0)[places], 0)

@@ -16,7 +16,7 @@ from cpsparql.recommend.evaluation.semantics import SEMANTICS
 from cpsparql.recommend.evaluation.splits import SPLITS, Split, hold_out, k_fold
 from cpsparql.recommend.evaluation.trials import Result, Rules, try_lists, try_model
 from cpsparql.recommend.gathering import Gathered
-from cpsparql.recommend.matrices import row_of
+from cpsparql.recommend.matrices import keys_of
 from cpsparql.recommend.models.base import Progress
 from cpsparql.recommend.models.registry import Recipe, check
 from cpsparql.recommend.protocols import ALL_UNRATED
@@ -76,10 +76,7 @@ class Splitting:
 
 def _unseen(test: Feedback, training: Feedback, notes: list[str]) -> Feedback:
     """A rating that a model has been trained on tests nothing."""
-    keys = [
-        row_of(each.values).astype(np.int64) * each.values.shape[1] + each.values.indices for each in (test, training)
-    ]
-    if (seen := np.isin(*keys)).any():
+    if (seen := np.isin(keys_of(test.values), keys_of(training.values))).any():
         notes.append(f"left out {counted(int(seen.sum()), 'test rating')} of items that the user has rated in training")
     return test.only(~seen)
 

@@ -16,7 +16,7 @@ from cpsparql.recommend.evaluation.semantics import SEMANTICS, semantics
 from cpsparql.recommend.evaluation.splits import hold_out
 from cpsparql.recommend.kernels import Lists
 from cpsparql.recommend.lists import ordered, pair_scores, top_lists
-from cpsparql.recommend.matrices import Dense, row_of
+from cpsparql.recommend.matrices import Dense, keys_of, row_of
 from cpsparql.recommend.models.base import Model, Progress, quiet
 from cpsparql.recommend.models.crel import CrelFm
 from cpsparql.recommend.models.registry import Recipe, check, fitted
@@ -119,8 +119,7 @@ def try_lists(users: Ints, items: Ints, given: Dense | None, data: Dataset, test
     first = np.sort(first[np.diff(keys[first], prepend=-1) != 0])
     keys, users, items, scores, notes = keys[first], users[first], items[first], scores[first], []
     rated = data.feedback.rated if rules.protocol == ALL_UNRATED else test.rated
-    stored = row_of(rated).astype(np.int64) * len(data.items) + rated.indices
-    allowed = np.isin(keys, stored, invert=rules.protocol == ALL_UNRATED)
+    allowed = np.isin(keys, keys_of(rated), invert=rules.protocol == ALL_UNRATED)
     if dropped := np.count_nonzero(~allowed):
         kind = "had rated in training" if rules.protocol == ALL_UNRATED else "has not rated in the test"
         notes.append(f"left out {dropped:,} of its items, which their user {kind}")
@@ -130,7 +129,7 @@ def try_lists(users: Ints, items: Ints, given: Dense | None, data: Dataset, test
         notes.append(f"{without:,} of the {len(lists.items):,} tested users have no list, and count as 0")
     values = _measured(rules, data, test, lists)
     if set(ERRORS) & set(rules.metrics):
-        wanted, order = row_of(test.rated).astype(np.int64) * len(data.items) + test.rated.indices, np.argsort(keys)
+        wanted, order = keys_of(test.rated), np.argsort(keys)
         if given is not None and np.isin(wanted, keys).all():
             values |= errors(scores[order[np.searchsorted(keys[order], wanted)]], test.values.data)
         else:

@@ -19,11 +19,10 @@ from cpsparql.recommend.matrices import (
     batches,
     column_sums,
     dense,
-    row_of,
     scaled,
 )
 from cpsparql.recommend.models import network
-from cpsparql.recommend.models.base import Model, Progress, State, setting
+from cpsparql.recommend.models.base import Model, Progress, State, setting, unrated
 from cpsparql.recommend.models.ease import gram, precision, regressions
 from cpsparql.recommend.models.signals import HEAD, NEIGHBOURS, Blend, first_scores, fit_signals, most_rated, signals
 from cpsparql.recommend.models.similarity import Cosines
@@ -53,11 +52,6 @@ def _folds(feedback: Feedback, rng: np.random.Generator) -> Iterator[tuple[Feedb
 def _tested(held: Matrix, most: int, rng: np.random.Generator) -> Dense:
     """Some of the users who have held ratings."""
     return np.sort(rng.permutation(np.flatnonzero(np.diff(held.indptr)))[:most])
-
-
-def _unrated(scores: Dense, profiles: Feedback) -> Dense:
-    scores[row_of(profiles.rated), profiles.rated.indices] = -np.inf
-    return scores
 
 
 @dataclass
@@ -90,7 +84,7 @@ class Auto(Model):
                 products = gram(blend.by_item(kept)[head]) + np.float32(blend.alpha) * alike
                 weights = regressions(precision(products, blend.ridges(popularity)))
                 scores = product(scaled(blend.interest(profiles), columns=blend.inputs(popularity)), weights)
-                found = top(_unrated(scores, profiles), 50)[0]
+                found = top(unrated(scores, profiles), 50)[0]
                 hits = np.take_along_axis(dense(wanted), found, axis=1) * (found >= 0)
                 total += float((hits @ discounts(found.shape[1]) / np.maximum(np.diff(wanted.indptr), 1) ** 0.5).sum())
             return total
@@ -108,7 +102,7 @@ class Auto(Model):
             if judged:
                 yield signals(state, profiles, wanted.rated), wanted.likes.astype(np.float32)
                 continue
-            columns, values = top(_unrated(first_scores(state, profiles), profiles), _CANDIDATES)
+            columns, values = top(unrated(first_scores(state, profiles), profiles), _CANDIDATES)
             pairs, found = listed(columns, values, kept.values.shape[1]), columns >= 0
             labels = np.where(found, np.take_along_axis(dense(wanted.liked), columns, axis=1), -1)
             rows_of = signals(state, profiles, pairs)

@@ -108,5 +108,10 @@ class Model(ABC):
     def allowed(self, scores: Dense, profiles: Feedback) -> Dense:
         """In place, with -inf for what a user has rated and for the items of which nothing is known."""
         scores[:, np.flatnonzero(~self.data.recommendable)] = -np.inf
-        scores[row_of(profiles.rated), profiles.rated.indices] = -np.inf
-        return scores
+        return unrated(scores, profiles)
+
+
+def unrated(scores: Dense, profiles: Feedback) -> Dense:
+    """In place, with -inf for what a user has rated."""
+    scores[row_of(profiles.rated), profiles.rated.indices] = -np.inf
+    return scores
