@@ -14,7 +14,8 @@ from cpsparql.cli.compiling import compile_
 from cpsparql.cli.explaining import draw, explain, suggest
 from cpsparql.cli.loading import load
 from cpsparql.cli.ranking import query
-from cpsparql.cli.recommending import evaluate, recommend, train
+from cpsparql.cli.recommending import recommend
+from cpsparql.cli.training import evaluate, train
 from cpsparql.theory.diagnostics import CpsparqlError, RejectedError
 from cpsparql.version import VERSION
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from functools import wraps
+from functools import reduce, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +23,13 @@ if TYPE_CHECKING:
     from cpsparql.catalogue import Catalogue
 
 Command = Callable[..., None]
-_FILE = click.Path(path_type=Path)
+FILE = click.Path(path_type=Path)
+
+
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Several options as one decorator."""
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
 
 closed = click.option(
     "--closed", is_flag=True, help="The thesis's reading: no `other` value, and no item without a listed one."
@@ -46,9 +52,9 @@ result_format = click.option(
 )
 allow_service = click.option("--allow-service", is_flag=True, help="Let a theory from a URL use SERVICE.")
 
-_SOURCE = (
-    click.option("--data", multiple=True, type=_FILE, metavar="FILE", help="An RDF file, perhaps gzipped. Repeatable."),
-    click.option("--store", type=_FILE, metavar="DIR", help="A store made by `cpsparql load`."),
+_SOURCE = together(
+    click.option("--data", multiple=True, type=FILE, metavar="FILE", help="An RDF file, perhaps gzipped. Repeatable."),
+    click.option("--store", type=FILE, metavar="DIR", help="A store made by `cpsparql load`."),
     click.option("--endpoint", metavar="URL", help="A SPARQL endpoint: a URL, dbpedia or wikidata."),
     click.option("--graph", multiple=True, metavar="IRI", help="A default graph of the endpoint. Repeatable."),
     click.option("--auth", metavar="USER:PASSWORD", help="Basic credentials for the endpoint, or @FILE."),
@@ -141,7 +147,4 @@ def source(command: Command) -> Command:
         options = SourceOptions(**{field.name: given.pop(field.name) for field in fields(SourceOptions)})
         command(source=options, **given)
 
-    decorated: Command = gathered
-    for option in reversed(_SOURCE):
-        decorated = option(decorated)
-    return decorated
+    return _SOURCE(gathered)

@@ -1,0 +1,94 @@
+"""`train` and `evaluate`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cpsparql.cli import options, rated
+
+_fitting = options.together(
+    rated.data,
+    click.option("--protocol", default="all-unrated-items", show_default=True, help="Or rated-test-items."),
+    click.option(
+        "--tune", type=click.IntRange(min=0), default=0, metavar="TRIALS", help="Search each model's settings."
+    ),
+    click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True),
+)
+_MODEL = "A name, with any settings, as in als:factors=32,alpha=5."
+
+
+@click.command()
+@_fitting
+@click.option("--model", default="auto", show_default=True, metavar="NAME", help=_MODEL)
+@click.option("-o", "--output", required=True, type=options.FILE, metavar="MODEL", help="The file to write.")
+def train(source: options.SourceOptions, output: Path, **given: Any) -> None:
+    """Fit a recommender to RATINGS, with the features that a source has for the items.
+
+    \b
+    Example:
+      cpsparql train examples/ratings.csv --data examples/books.ttl -o books.model
+    """
+    from cpsparql import recommend
+    from cpsparql.recommend.saving import writable
+
+    _spare(writable(output), given["ratings"], given["items"], *source.data)
+    with rated.arguments(source, given, "Training") as arguments:
+        recommender = recommend.train(**arguments)
+    recommender.save(output)
+    for message in recommender.notes:
+        options.note(message)
+
+
+def _spare(output: Path, *inputs: Path | None) -> None:
+    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+        raise click.UsageError(f"{output} is one of the inputs, and would be overwritten")
+
+
+@click.command()
+@_fitting
+@click.option("--test", type=options.FILE, metavar="FILE", help="The test ratings. Without them, RATINGS is split.")
+@click.option("--model", "models", multiple=True, metavar="NAME", help=f"{_MODEL} Repeatable.  [default: auto]")
+@click.option(
+    "--lists", multiple=True, type=options.FILE, metavar="FILE", help="Another tool's user, item, score. Repeatable."
+)
+@click.option("--split", metavar="KIND", help="random (default), temporal or k-fold.")
+@click.option("--test-size", type=float, metavar="SHARE", help="Of each user's ratings.  [default: 0.2]")
+@click.option("--folds", type=int, metavar="K", help="For k-fold.  [default: 5]")
+@click.option(
+    "--limit", type=click.IntRange(min=1), default=10, show_default=True, metavar="N", help="A list's length."
+)
+@click.option("--metric", "metrics", multiple=True, metavar="NAME", help="A metric, or all. Repeatable.")
+@click.option("--graded", is_flag=True, help="In nDCG, a relevant item gains 2^rating - 1, and not 1.")
+@click.option(
+    "--plot", type=options.FILE, metavar="FILE", help="Draw accuracy against diversity, as .svg, .png or .pdf."
+)
+@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Fit so many models at once.")
+@click.option("--scheduler", metavar="ADDRESS", help="Fit them on this Dask cluster.")
+@options.result_format
+def evaluate(source: options.SourceOptions, plot: Path | None, form: str, **given: Any) -> None:
+    """Compare recommenders, and other tools' lists, on held-out ratings.
+
+    \b
+    Example:
+      cpsparql evaluate examples/ratings.csv --data examples/books.ttl --model auto --model popular
+    """
+    from cpsparql import recommend
+    from cpsparql.cli.recommendations import figures, printed
+    from cpsparql.recommend.evaluation.report import plot_axes
+    from cpsparql.recommend.evaluation.running import chosen_metrics
+    from cpsparql.recommend.saving import writable
+
+    if plot:
+        plot_axes(writable(plot), chosen_metrics(given["metrics"], with_features=True))
+    with rated.arguments(source, given, "Evaluating") as arguments:
+        report = recommend.evaluate(**arguments)
+    options.write(printed(figures(report), form))
+    for message in report.notes:
+        options.note(message)
+    if report.compared:
+        options.note(f"p is from a paired t-test of {report.compared} against the model where that is highest")
+    if plot:
+        report.plot(plot)
