@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from threading import RLock
 from typing import TYPE_CHECKING, Self
 
+from cpsparql.ranking.advice import Adviser
 from cpsparql.ranking.lists import Lists
 from cpsparql.ranking.local import Scored
 from cpsparql.ranking.plans import rank
@@ -20,7 +21,7 @@ from cpsparql.syntax.queries import check_depth, outline
 from cpsparql.syntax.reading import show_reading
 from cpsparql.theory import limits
 from cpsparql.theory.accept import accept
-from cpsparql.theory.diagnostics import Span
+from cpsparql.theory.diagnostics import InputError, Span
 from cpsparql.theory.model import Theory
 
 if TYPE_CHECKING:  # Ranking alone does not pay for importing these.
@@ -79,12 +80,18 @@ class Catalogue:
         levels: bool = False,
         offset: int | None = None,
         show: Sequence[str] = (),
+        model: Adviser | None = None,
+        user: object = None,
     ) -> Ranking:
         """The items by score, best first: 10 of them, or `limit`, or all if that is None or 0.
 
         `query` is a SELECT whose rows are ranked. Its LIMIT and OFFSET count items, and are the defaults.
+        A recommender as `model` breaks the theory's ties for a `user`, whose rated items are left out.
         """
-        return self.answer(Wishes(limit, closed, where, query, best, levels, offset, show).request(theory))
+        if (model is None) != (user is None) or not (model is None or hasattr(model, "advice")):
+            raise InputError("give a model together with a user", hint="a model comes from `train` or `load_model`")
+        wishes = Wishes(limit, closed, where, query, best, levels, offset, show)
+        return self.answer(wishes.request(theory, None if model is None else model.advice(user)))
 
     def answer(self, request: Request) -> Ranking:
         with self.reading(request.core.theory.volatile) as lists:

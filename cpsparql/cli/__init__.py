@@ -12,6 +12,8 @@ import click
 from cpsparql.cli.checking import check
 from cpsparql.cli.compiling import compile_
 from cpsparql.cli.explaining import draw, explain, suggest
+from cpsparql.cli.learning import learn
+from cpsparql.cli.linking import link
 from cpsparql.cli.loading import load
 from cpsparql.cli.ranking import query
 from cpsparql.cli.recommending import recommend
@@ -45,7 +47,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[check, compile_, query, load, explain, draw, suggest, train, recommend, evaluate],
+    commands=[check, compile_, query, load, explain, draw, suggest, train, recommend, evaluate, learn, link],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(VERSION, prog_name="cpsparql")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, fields
 from functools import reduce, wraps
 from pathlib import Path
@@ -17,7 +17,7 @@ import cpsparql
 from cpsparql.sources.access import PRESETS, Access, is_url, open_endpoint
 from cpsparql.syntax.loading import read_text, with_where
 from cpsparql.theory.accept import accept
-from cpsparql.theory.diagnostics import InputError, did_you_mean
+from cpsparql.theory.diagnostics import InputError, did_you_mean, printable
 
 if TYPE_CHECKING:
     from cpsparql.catalogue import Catalogue
@@ -65,15 +65,28 @@ _SOURCE = together(
 )
 
 
-def write(chunks: str | Iterable[str]) -> None:
+def write(chunks: str | Iterable[str], path: Path | None = None) -> None:
     """Results are UTF-8 with the line ends that they have, whatever the platform."""
-    for chunk in [chunks] if isinstance(chunks, str) else chunks:
-        sys.stdout.buffer.write(chunk.encode("utf-8", "replace"))
-    sys.stdout.buffer.flush()
+    with path.open("wb") if path else nullcontext(sys.stdout.buffer) as file:
+        for chunk in [chunks] if isinstance(chunks, str) else chunks:
+            file.write(chunk.encode("utf-8", "replace"))
+        file.flush()
+
+
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
+    """Before the work, which may take long."""
+    from cpsparql.recommend.saving import writable
+
+    taken = list(filter(None, inputs))
+    for output in map(writable, filter(None, outputs)):
+        for path in taken:
+            if output.resolve() == path.resolve() or (output.exists() and path.exists() and output.samefile(path)):
+                raise click.UsageError(f"{output} is also one of the inputs or outputs, and would be overwritten")
+        taken.append(output)
 
 
 def note(message: object) -> None:
-    click.echo(f"note: {message}", err=True)
+    click.echo(f"note: {printable(str(message))}", err=True)
 
 
 def accepted(prefs: str, where: str | None, closed: bool, allow_service: bool) -> cpsparql.Theory:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,7 +15,8 @@ from cpsparql.syntax.loading import decode, read_text, tidy
 from cpsparql.theory import limits
 
 if TYPE_CHECKING:
-    from cpsparql.ranking.request import Wishes
+    from cpsparql.ranking.advice import Advice
+    from cpsparql.ranking.request import Request, Wishes
 
 
 @click.command()
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 @options.best
 @click.option("--levels", is_flag=True, help="Add each item's layer of dominance, from 1.")
 @click.option("--show", multiple=True, metavar="PATH", help="Add a column with the values of a property. Repeatable.")
+@click.option("--model", type=options.FILE, metavar="MODEL", help="Break ties by this recommender's scores for --user.")
+@click.option("--user", metavar="ID", help="A user of the model, whose rated items are left out.")
 @options.result_format
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="For a folder: how many processes.")
 @click.option("--scheduler", metavar="ADDRESS", help="For a folder: the scheduler of a Dask cluster.")
@@ -39,6 +43,8 @@ def query(
     jobs: int | None,
     scheduler: str | None,
     allow_service: bool,
+    model: Path | None,
+    user: str | None,
     **given: Any,
 ) -> None:
     """Rank the items of a source by a theory, or by each theory in a folder.
@@ -49,14 +55,19 @@ def query(
     Examples:
       cpsparql query examples/giorgio.prefs --data examples/books.ttl --limit 5
       cpsparql query examples/readers --data examples/books.ttl --format csv
+      cpsparql query examples/giorgio.prefs --data examples/books.ttl --model books.model --user ada
       cpsparql compile examples/giorgio.prefs | cpsparql query --data examples/books.ttl
     """
+    if (model is None) != (user is None) or (model and (prefs is None or os.path.isdir(prefs))):
+        raise click.UsageError("--model and --user go together, and with one theory")
     if prefs is not None and os.path.isdir(prefs):
         _rank_folder(prefs, source, _wishes(**given), form, jobs, scheduler)
     elif jobs or scheduler:
         raise click.UsageError("--jobs and --scheduler are for a folder of theories")
     elif prefs is not None:
-        _rank(cpsparql.load(prefs, allow_service=allow_service), source, _wishes(**given), form)
+        # Checked before the data is read, which may take long.
+        theory, wishes = cpsparql.load(prefs, allow_service=allow_service), _wishes(**given)
+        _rank(wishes.request(theory, _advice(model, user) if model else None), source, form)
     elif any(value is not None and value is not False and value != () for value in given.values()):
         raise click.UsageError("without PREFS the query runs as it is; give the other options to `compile`")
     else:
@@ -70,11 +81,16 @@ def _wishes(limit: int | None, query_file: str | None, **given: Any) -> Wishes:
     return Wishes(... if limit is None else limit, query=text, query_name=query_file or "", **given)
 
 
-def _rank(theory: cpsparql.Theory, source: options.SourceOptions, wishes: Wishes, form: str) -> None:
+def _advice(model: Path, user: str | None) -> Advice:
+    from cpsparql.recommend import load_model
+
+    return load_model(model).advice(user)
+
+
+def _rank(request: Request, source: options.SourceOptions, form: str) -> None:
     from cpsparql.cli.tables import ranking_table
     from cpsparql.ranking.formats import WRITERS
 
-    request = wishes.request(theory)  # before the data is read, which may take long
     with source.connect() as catalogue:
         ranking = catalogue.answer(request)
         output = (

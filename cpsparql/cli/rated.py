@@ -11,11 +11,10 @@ import click
 from cpsparql.cli import options
 
 _FEATURES = ("setting", "paths", "hops", "min_items", "max_missing")
-data = options.together(
+described = options.together(
     click.argument("ratings", type=options.FILE),
     options.source,
     click.option("--items", type=options.FILE, metavar="MAP", help="A table of the items' ids and IRIs."),
-    click.option("--threshold", type=float, metavar="R", help="Ratings from R up are likes.  [default: by the scale]"),
     click.option(
         "--features", "setting", metavar="SETTING", help="all (default), categorical, ontological or factual."
     ),
@@ -25,6 +24,10 @@ data = options.together(
     click.option("--hops", type=int, metavar="N", help="2 adds the features of each feature's value.  [default: 1]"),
     click.option("--min-items", type=int, metavar="N", help="Drop features that fewer than N items have."),
     click.option("--max-missing", type=float, metavar="PERCENT", help="Drop features that more of the items lack."),
+)
+data = options.together(
+    described,
+    click.option("--threshold", type=float, metavar="R", help="Ratings from R up are likes.  [default: by the scale]"),
 )
 
 

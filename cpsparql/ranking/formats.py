@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from html import escape
+from math import isnan
 
 from cpsparql.sources.table import Table, decode
 from cpsparql.theory.diagnostics import CpsparqlError
@@ -14,7 +15,19 @@ from cpsparql.theory.terms import XSD, Blank, Iri, Term
 _ROWS_AT_ONCE = 20_000
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _CSV_SPECIAL = re.compile('[",\r\n]')
+_FORMULA = re.compile(r"[\t\r\n ]*(?:[=@]|[+-](?![0-9.,]*(?:[eE][+-]?[0-9]+)?$))")
 _string = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def inert(text: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def float_cells(values: Iterable[float], rounded: bool = False) -> list[str]:
+    """Nine digits tell any two single floats apart, and the exponent makes each an xsd:double. NaN is unbound."""
+    spelling = "{:.4f}" if rounded else "{:.8e}"
+    return ["" if isnan(value) else spelling.format(value) for value in values]
 
 
 def _rows(table: Table, write: Callable[[str, Term], str]) -> Iterator[Iterable[tuple[str, ...]]]:

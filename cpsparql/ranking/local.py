@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cpsparql.ranking.advice import Advice, Advised
 from cpsparql.ranking.arrays import Ints, group, sortable
 from cpsparql.ranking.lists import Lists
 from cpsparql.ranking.measures import Measure, tie_keys
@@ -30,12 +31,22 @@ def value_cell(value: Value) -> str:
 class Scored:
     """Every item that the reading keeps, with its best outcome. A place is an index into `rows`."""
 
-    def __init__(self, core: Accepted, lists: Lists, only: Sequence[Term] | None = None, depth: int = 0) -> None:
+    def __init__(
+        self,
+        core: Accepted,
+        lists: Lists,
+        only: Sequence[Term] | None = None,
+        depth: int = 0,
+        advice: Advice | None = None,
+    ) -> None:
         """With a `depth`, items that so many others dominate may be left out."""
         self.core = core
         self.items, self.features = read_features(core, lists, only)
         count = len(self.items)
-        kept: Ints | None = np.flatnonzero(in_closed_reading(self.features, count)) if core.closed else None
+        self.advised = Advised(advice, self.items) if advice else None
+        tests = [in_closed_reading(self.features, count)] if core.closed else []
+        tests += [self.advised.kept] if self.advised else []
+        kept: Ints | None = np.flatnonzero(np.logical_and.reduce(tests)) if tests else None
         self.groups = self.items.grouping.of if self.items.matcher.groups else None
         kept = sieve(core, self.features, self.groups, kept, depth) if depth else kept
         self.rows: Ints = np.arange(count) if kept is None else kept
@@ -87,10 +98,12 @@ def read_lists(core: Accepted, lists: Lists) -> None:
 
 def rank_locally(request: Request, lists: Lists, plan: str) -> Ranked:
     depth = 1 if request.best else request.offset + request.limit if request.limit else 0
-    scored = Scored(request.core, lists, depth=depth)
+    scored = Scored(request.core, lists, depth=depth, advice=request.advice)
     items, places = scored.items, _contending(scored, request)
     rows, order = scored.rows[places], scored.order[scored.profiles.of[places]]
     keys = [-order, *(tie_keys(items, tie)[rows] for tie in request.core.theory.tie_breaks)]
+    advised = scored.advised.scores(rows) if scored.advised else None
+    keys += [] if advised is None else [np.where(np.isnan(advised), np.inf, -advised)]
     groups = None if scored.groups is None else scored.groups[rows]
     selection = select(keys, groups, lambda some, n: items.text_order(rows[some], n), request.limit, request.offset)
     chosen = places[selection.places]
@@ -106,6 +119,8 @@ def rank_locally(request: Request, lists: Lists, plan: str) -> Ranked:
         scored.unmatched,
         plan,
         len(places) if request.best else 0,
+        None if advised is None else advised[selection.places].tolist(),
+        scored.advised.notes if scored.advised else (),
     )
 
 

@@ -30,6 +30,8 @@ class Ranked:
     unmatched: Callable[[], list[tuple[int, Value | None]]]  # by variable; None if it has no usable value at all
     plan: str
     undominated: int = 0  # with `best`, how many there are before the limit and the offset
+    model_scores: list[float] | None = None  # NaN for an item that the model has no score for
+    advice_notes: tuple[str, ...] = ()
 
     def settled(self) -> Ranked:
         """With every part worked out, so that it holds on to no arrays and can be sent to another process."""
@@ -42,6 +44,7 @@ class Ranked:
             keys=[cells[:count] for cells in self.keys],
             scores=self.scores[:count],
             levels=self.levels and self.levels[:count],
+            model_scores=self.model_scores and self.model_scores[:count],
             summary=lambda: Summary(self.summary().ranks[:count], 0),
             values=lambda: [cells[:count] for cells in self.values()],
         )

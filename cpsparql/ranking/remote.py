@@ -62,6 +62,8 @@ def _obstacle(request: Request) -> str | None:
     core = request.core
     if request.best or request.levels:
         return "dominance would compare all pairs of items in the endpoint"
+    if request.advice:
+        return "a model breaks the ties"
     if core.theory.requirements.groups:
         return "a limit for each group would compare all pairs in it"
     if request.limit is None or request.limit + request.offset > _SORTED_ROWS:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from types import EllipsisType
 
+from cpsparql.ranking.advice import Advice
 from cpsparql.sparql.paging import ALL_ROWS, window
 from cpsparql.syntax.loading import tidy, with_pattern, with_where
 from cpsparql.syntax.prefs_reader import read_path
@@ -27,6 +28,7 @@ class Request:
     levels: bool = False
     show: tuple[Path, ...] = ()
     query: UserQuery | None = None  # whose rows are ranked
+    advice: Advice | None = None
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Wishes:
     show: Sequence[str] = ()
     query_name: str = "the query"
 
-    def request(self, theory: Theory) -> Request:
+    def request(self, theory: Theory, advice: Advice | None = None) -> Request:
         prefixes, query = dict(theory.prefixes), None
         limit, offset = window(10 if self.limit is ... else self.limit, self.offset or 0)
         if self.query is not None:
@@ -56,4 +58,4 @@ class Wishes:
         show = [self.show] if isinstance(self.show, str) else self.show
         paths = tuple(read_path(path, "--show", prefixes) for path in show)
         core = accept(with_where(theory, self.where), self.closed)
-        return Request(core, limit, offset, self.best, self.levels, paths, query)
+        return Request(core, limit, offset, self.best, self.levels, paths, query, advice)

@@ -7,8 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, starmap
+from math import isnan
 from typing import TYPE_CHECKING, TypeVar, overload
 
+from cpsparql.ranking.formats import float_cells
 from cpsparql.ranking.labels import labels_of, values_of
 from cpsparql.ranking.nearest import Reporter, Samples, Unmatched
 from cpsparql.ranking.ranked import Ranked, Summary
@@ -27,7 +29,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 T = TypeVar("T")
-NUMERIC = ("rank", "score", "level")
+MODEL_SCORE = "model_score"
+NUMERIC = ("rank", "score", "level", MODEL_SCORE)
 _NOTEBOOK_ROWS = 50
 
 
@@ -47,6 +50,12 @@ class Row:
     def level(self) -> int | None:
         levels = self._ranking.ranked.levels
         return None if levels is None else levels[self._place]
+
+    @property
+    def model_score(self) -> float | None:
+        """None without a model, and for an item that the model has no score for."""
+        scores = self._ranking.ranked.model_scores
+        return None if scores is None or isnan(scores[self._place]) else scores[self._place]
 
     @property
     def label(self) -> str:
@@ -158,9 +167,11 @@ class Ranking(Sequence[Row]):
         empty = not self and self.request.limit != 0
         if empty and not self._any_item():
             return ["no item meets the requirements"]
-        notes = list(map(str, self._unmatched(samples)))
+        notes = [*map(str, self._unmatched(samples)), *self.ranked.advice_notes]
         if empty and self.request.offset:
             notes.append(f"no item is left after the first {self.request.offset:,}")
+        elif empty and self.request.advice:
+            notes.append("no unrated item is left to rank" + " in the closed reading" * self.request.core.closed)
         elif empty:
             notes.append("every item lacks a listed value of some variable, so the closed reading leaves all out")
         elif len(self) < (undominated := self.ranked.undominated):
@@ -212,6 +223,7 @@ class Ranking(Sequence[Row]):
             ("label", list(map(label, ranked.keys[-1]))),
             ("score", list(map(str, ranked.scores))),
             *([] if ranked.levels is None else [("level", list(map(str, ranked.levels)))]),
+            *([] if ranked.model_scores is None else [(MODEL_SCORE, float_cells(ranked.model_scores, rounded=True))]),
         ]
         last = [
             *((name, list(map(label, cells))) for name, cells in (self.values.items() if values else ())),
@@ -230,6 +242,9 @@ class Ranking(Sequence[Row]):
         columns = self.groups | {"item": ranked.keys[-1], "score": list(map(str, ranked.scores))}
         if ranked.levels is not None:
             columns["level"] = list(map(str, ranked.levels))
+        if ranked.model_scores is not None:
+            taken = Scope([*self.solutions[1], *columns])
+            columns[taken.fresh(MODEL_SCORE).name] = float_cells(ranked.model_scores)
         # A column of the user's gives way only if it is named like one of ours and means something else.
         own = {matcher.variable(n).name if n in columns else n: cells for n, cells in self.solutions[1].items()}
         scope = Scope([*own, *columns, *RESULT_COLUMNS])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import count, islice, pairwise
+from itertools import count, islice, pairwise, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,6 +65,11 @@ class Vocabulary:
     def number(self, cells: Sequence[str]) -> Ints:
         self._unpack()
         return np.fromiter(map(self._numbers.__getitem__, cells), np.int32, len(cells))
+
+    def find(self, cells: Sequence[str]) -> Ints:
+        """-1 for a cell that has no number."""
+        self._unpack()
+        return np.fromiter(map(self._numbers.get, cells, repeat(-1)), np.int32, len(cells))
 
     @property
     def all_cells(self) -> list[str]:

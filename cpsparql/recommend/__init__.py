@@ -14,6 +14,19 @@ if missing := [
 from cpsparql.recommend.api import evaluate, load_model, train
 from cpsparql.recommend.evaluation.report import Report
 from cpsparql.recommend.features import FeatureChoice
+from cpsparql.recommend.learning.api import learner
+from cpsparql.recommend.linking.api import Links, link
 from cpsparql.recommend.recommender import Recommendation, Recommender
 
-__all__ = ["FeatureChoice", "Recommendation", "Recommender", "Report", "evaluate", "load_model", "train"]
+__all__ = [
+    "FeatureChoice",
+    "Links",
+    "Recommendation",
+    "Recommender",
+    "Report",
+    "evaluate",
+    "learner",
+    "link",
+    "load_model",
+    "train",
+]

@@ -20,11 +20,11 @@ from cpsparql.theory.terms import PREFIXES
 
 Floats = NDArray[np.floating[Any]]
 _USER = r"(dbbook)?(user|customer|reader|member)s?(id|name)?|uid"
-_ITEM = r"(dbbook)?(item|movie|book|film|artist|product|song|track)s?(id)?|iid|isbn"
+ITEM_COLUMN = r"(dbbook)?(item|movie|book|film|artist|product|song|track)s?(id)?|iid|isbn"
 _IRI = r"(dbpedia|item|entity)?(iri|uri|url)|dbpedia|entity|resource"
 RATING_ROLES = {
     "user": _USER,
-    "item": f"{_ITEM}|{_IRI}",
+    "item": f"{ITEM_COLUMN}|{_IRI}",
     "rating": r"(book|binary)?(rating|rate|score)s?|stars|liked?|value|weight|plays|(play)?count|label|prediction",
     "time": r"timestamp|time|date|datetime|ts|(rated|created)(at|on)",
 }
@@ -162,7 +162,7 @@ def read_items(given: Tabular | Mapping[Any, str]) -> dict[str, str]:
     """Each item's IRI by its id. An item whose IRI is left empty has no features."""
     if isinstance(given, Mapping):
         given = pd.DataFrame({"item": list(map(id_text, given)), "iri": list(given.values())})
-    sheet = read_sheet(given, {"item": f"{_ITEM}|id", "iri": _IRI, "title": "title|name|label"}, required=1)
+    sheet = read_sheet(given, {"item": f"{ITEM_COLUMN}|id", "iri": _IRI, "title": "title|name|label"}, required=1)
     # Published maps have a title between the id and the IRI, often with no header.
     roles = [role for role in ("iri", "title") if role in sheet.columns]
     role = max(roles, key=lambda each: sum(map(_surely_iri, sheet.columns[each].texts)), default=None)

@@ -9,7 +9,7 @@ import os
 import re
 import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cpsparql.ranking.formats import inert
 from cpsparql.theory import limits
-from cpsparql.theory.diagnostics import InputError, listing
+from cpsparql.theory.diagnostics import InputError, listing, printable
 from cpsparql.theory.terms import PREFIXES
 
 Tabular = str | os.PathLike[str] | pd.DataFrame
@@ -59,14 +60,17 @@ class Sheet:
         return InputError(f"{self.name}:{self.lines[row]}: {subject}", hint=hint)
 
 
-def read_sheet(given: Tabular, roles: Roles, required: int) -> Sheet:
-    """The first `required` roles must have a column, with no empty cell."""
+def read_sheet(given: Tabular, roles: Roles, required: int, unnamed: Sequence[str] = ()) -> Sheet:
+    """The first `required` roles must have a column, with no empty cell.
+
+    With `unnamed`, the table is one of titles: it may have a single column, and without a header it starts with those.
+    """
     if isinstance(given, pd.DataFrame):
         name, frame, lines = "the data frame", given, np.arange(len(given))
         header = [str(each) for each in given.columns]
     else:
-        name, (frame, lines) = str(given), _parse(_uncommented(_text(Path(given)), roles), str(given), roles)
-        header = None
+        name, text, header = str(given), _uncommented(_text(Path(given)), roles), None
+        frame, lines = _parse(text, name, roles) if not unnamed or _is_table(text, roles) else _list(text)
     columns = [_column(frame.iloc[:, n]) for n in range(frame.shape[1])]
     filled = [(column.texts != "")[column.codes] for column in columns]
     counts: NDArray[Any] = np.array(filled).reshape(len(columns), len(lines)).sum(axis=0)
@@ -83,8 +87,13 @@ def read_sheet(given: Tabular, roles: Roles, required: int) -> Sheet:
     if not len(rows):
         raise InputError(f"{name} has no rows")
     used = [n for n, cells in enumerate(filled) if cells[rows].any()]
-    places = _places(header, used, roles, required, name)
     named = any(_role_of(cell, roles) for cell in header or ())
+    if unnamed and not named:
+        places = dict(zip(unnamed[-len(used) :], used, strict=False))
+    else:
+        places = _places(header, used, roles, required, name)
+    if unnamed and unnamed[-1] not in places and len(columns) > 1:
+        raise InputError(f"{name} has no {unnamed[-1]}s", hint=f"put them in a column called `{unnamed[-1]}`")
     sheet = Sheet(name, {role: _taken(columns[n], rows) for role, n in places.items()}, lines[rows], named)
     for role in list(roles)[:required]:
         if (empty := sheet.columns[role].texts == "").any():
@@ -92,6 +101,35 @@ def read_sheet(given: Tabular, roles: Roles, required: int) -> Sheet:
         if (broken := np.array(["\n" in text for text in sheet.columns[role].texts])).any():
             raise sheet.fault(role, broken, "runs over several lines", _STRAY_QUOTE)
     return sheet
+
+
+def delimited(rows: Iterable[Sequence[str]], path: Path) -> str:
+    """With commas for a `.csv`, and otherwise tabs. An apostrophe, which `read_sheet` drops, keeps a formula text."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="," if path.suffix.lower() == ".csv" else "\t", lineterminator="\n")
+    writer.writerows([inert(printable(cell)) for cell in row] for row in rows)
+    return text.getvalue()
+
+
+def _is_table(text: str, roles: Roles) -> bool:
+    """Some titles have commas. A table has a header, tabs, or the same separator after an id in most lines."""
+    lines = [line for line in text[:_SAMPLE_CHARACTERS].split("\n")[:200] if line.strip(" ,;\t")]
+    if any(re.match(r'"?sep=', line) for line in lines[:1]):
+        return True
+    for separator in _SEPARATORS[:-1]:
+        rows = [[cell for cell in row if cell.strip()] for row in _fields(lines, separator)]
+        if any(sum(bool(_role_of(cell, roles)) for cell in row) >= min(len(row), 2) > 1 for row in rows[:_TOP_ROWS]):
+            return True
+        if 2 * sum(len(row) > 1 and (separator == "\t" or " " not in row[0].strip()) for row in rows) > len(rows):
+            return True
+    return False
+
+
+def _list(text: str) -> tuple[pd.DataFrame, NDArray[Any]]:
+    """A spreadsheet puts a line with a comma in quotes."""
+    lines = [line.strip().rstrip(",;") for line in text.split("\n")]
+    cells = [line[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*+"', line) else line for line in lines]
+    return pd.DataFrame({0: cells}, dtype=object), np.arange(len(cells)) + 1
 
 
 def _is_total(first: Column, rows: NDArray[Any]) -> bool:
@@ -187,7 +225,8 @@ def _parse(text: str, name: str, roles: Roles) -> tuple[pd.DataFrame, NDArray[An
 
 def id_text(value: object) -> str:
     """A whole number is the same id whatever its type."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+    text = str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+    return text[1:] if text[:1] == "'" and inert(text[1:]) == text else text
 
 
 def _column(series: pd.Series[Any]) -> Column:
@@ -221,6 +260,8 @@ def _header_place(top: Sequence[Sequence[str]], roles: Roles) -> int | None:
     if sum(_role_of(cell, roles) is not None for cell in top[0]) > 1:
         return 0
     columns = list(zip(*top, strict=True))
+    if len(columns) == 1:
+        return next((place for place, row in enumerate(top[:3]) if _role_of(row[0], roles)), None)
     leads = _role_of(top[0][0], roles) == next(iter(roles)) and top[0][0] not in columns[0][1:]
     above = any(cell and all(map(_NUMBER_OR_IRI.fullmatch, below)) for cell, *below in columns)
     return 0 if wordy[0] and (leads or above) else None

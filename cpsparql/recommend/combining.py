@@ -1,0 +1,57 @@
+"""A model's advice to a ranking. It knows items by id, and a ranking by IRI; several ids may share one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cpsparql.ranking.advice import Advice
+from cpsparql.ranking.arrays import Ints, spread, starts_of
+from cpsparql.ranking.vocabulary import Vocabulary
+from cpsparql.recommend.dataset import Feedback
+from cpsparql.recommend.lists import pair_scores
+from cpsparql.recommend.matrices import Dense, matrix
+from cpsparql.recommend.models.base import Model
+from cpsparql.recommend.ratings import iri_of
+from cpsparql.theory.diagnostics import InputError
+
+
+class Bridge:
+    def __init__(self, model: Model) -> None:
+        self.model, self._cells, data = model, Vocabulary(), model.data
+        named = np.flatnonzero([bool(iri) for iri in data.iris])
+        if not len(named):
+            raise InputError("the model knows no item's IRI", hint="train it with `--items`, a table of ids and IRIs")
+        self._place_of = np.full(len(data.items), -1)
+        self._place_of[named] = places = self._cells.number([f"<{data.iris[n]}>" for n in named.tolist()])
+        self._members, self._starts = named[np.argsort(places, kind="stable")], starts_of(np.bincount(places))
+        # Where the ratings name items by their IRIs, any item has an id.
+        self.open = all(iri_of(data.items[n]) == data.iris[n] for n in named.tolist())
+
+    def best(self, profile: Feedback, places: Ints) -> tuple[Ints, Dense]:
+        """For each of the distinct places, the item with the highest score, and that score or NaN."""
+        owners, members = spread(self._starts, places)
+        items, data = self._members[members], self.model.data
+        scores, order = np.full(len(items), np.nan), np.argsort(items)
+        order = order[data.recommendable[items[order]]]
+        if len(order):
+            pairs = matrix(np.zeros(len(order), np.intp), items[order], 1, profile.values.shape)
+            scores[order] = pair_scores(self.model, profile, pairs)
+        firsts = np.lexsort((-scores, owners))[starts_of(np.bincount(owners))[:-1]]
+        return items[firsts], scores[firsts]
+
+    def advice(self, profile: Feedback, notes: Sequence[str], only_known: bool = False) -> Advice:
+        rated = self._place_of[profile.values.indices]
+        cells = self._cells.all_cells
+        return Advice(cells, rated[rated >= 0], lambda places: self.best(profile, places)[1], notes, only_known)
+
+    def items(self, profile: Feedback, cells: Sequence[str]) -> list[int]:
+        """The number of the item that stands for each cell; -1 if the model has none."""
+        places, found = self._cells.find(cells), np.full(len(cells), -1)
+        distinct, each = np.unique(places[places >= 0], return_inverse=True)
+        shared = (np.diff(self._starts)[distinct] > 1).any()
+        found[places >= 0] = (self.best(profile, distinct)[0] if shared else self._members[self._starts[distinct]])[
+            each
+        ]
+        return list(found.tolist())

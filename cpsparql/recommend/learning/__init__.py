@@ -1,0 +1,1 @@
+"""Learn a theory from ratings."""

@@ -1,0 +1,53 @@
+"""What a learned theory ranks: things of the same kind as the rated ones."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from cpsparql.ranking.census import integers
+from cpsparql.recommend.dataset import Dataset
+from cpsparql.recommend.features import FeatureChoice, read_features
+from cpsparql.recommend.matrices import column_sums, dense, matrix
+from cpsparql.sources.source import Source
+from cpsparql.sources.table import decode, sendable
+from cpsparql.sparql.algebra import Bind, Select, Triple, call
+from cpsparql.sparql.printer import print_query
+from cpsparql.theory.patterns import Var
+from cpsparql.theory.terms import PREFIXES, TYPE, Iri, Names
+
+_CLASSES = "a", "wdt:P31"
+_CLASS_OF = dict(zip(_CLASSES, (TYPE, Iri(PREFIXES["wdt"] + "P31")), strict=True))
+_STRAYS = 0.1  # the share of the items that may lie outside the class
+_COUNTED = 1_000_000  # members of a class, past which it is just large
+
+
+def _members(source: Source, path: str, kind: Iri) -> int:
+    some = Select([Var("item")], [Triple(Var("item"), _CLASS_OF[path], kind)], limit=_COUNTED)
+    return sum(integers(source.run(print_query(Select([Bind(call("COUNT"), Var("count"))], [some]))).columns[0]))
+
+
+def scope(source: Source, data: Dataset, restricted: bool) -> tuple[str, int]:
+    """A pattern, with the number of described items that it leaves out.
+
+    It names the smallest class that holds nearly all of them, or else a few properties of which each has one.
+    """
+    described = np.diff(data.features.matrix.indptr) > 0
+    typed = read_features(source, data.iris, FeatureChoice(paths=_CLASSES)) if restricted else data.features
+    lacking = described.sum() - column_sums(typed.matrix[described])
+    shared = np.flatnonzero(lacking <= _STRAYS * described.sum()).tolist()
+    classes = [
+        (typed.paths[n], kind, int(lacking[n]))
+        for n in shared
+        if typed.paths[n] in _CLASSES and sendable(typed.values[n]) and isinstance(kind := decode(typed.values[n]), Iri)
+    ]
+    if classes:
+        path, kind, outside = min(classes, key=lambda each: len(classes) > 1 and _members(source, *each[:2]))
+        return f"?item {path} {Names(PREFIXES.items()).term(kind)}", outside
+    paths, path_of = np.unique(np.array(data.features.paths, object), return_inverse=True)
+    left = data.features.matrix[described] @ matrix(np.arange(len(path_of)), path_of, 1, (len(path_of), len(paths)))
+    chosen: list[str] = []
+    while left.shape[0]:
+        best = int(np.argmax(np.bincount(left.indices)))
+        chosen.append(paths[best])
+        left = left[dense(left[:, [best]])[:, 0] == 0]
+    return f"?item {'|'.join(chosen)} ?any", 0

@@ -1,0 +1,1 @@
+"""Link titles to entities, through labels and redirects (thesis, section 6.4.1)."""
