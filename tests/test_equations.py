@@ -172,9 +172,9 @@ def test_als_lowers_its_loss_and_reaches_the_closed_form(seed):
     users, items = (rng.standard_normal((size, 5), np.float32) for size in liked.shape)
     losses = [equations.als_loss(dense(liked), users, items, 7, 0.5)]
     for _ in range(8):
-        users, items, _ = als.sweep(liked, users, items, 7, 0.5, 3)
+        users, items = als.sweep(liked, users, items, 7, 0.5, 3)
         losses.append(equations.als_loss(dense(liked), users, items, 7, 0.5))
-        items, users, _ = als.sweep(transposed(liked), items, users, 7, 0.5, 3)
+        items, users = als.sweep(transposed(liked), items, users, 7, 0.5, 3)
         losses.append(equations.als_loss(dense(liked), users, items, 7, 0.5))
     assert all(after < before for before, after in pairwise(losses))
     factors = model.state["items"].astype(float)

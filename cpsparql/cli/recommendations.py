@@ -8,6 +8,7 @@ from math import isnan
 from cpsparql.cli.tables import render
 from cpsparql.ranking.formats import WRITERS
 from cpsparql.recommend import Recommendation, Recommender, Report
+from cpsparql.recommend.evaluation.cold_start import ColdStartReport
 from cpsparql.recommend.models.base import Progress, quiet
 from cpsparql.sources.table import Table
 from cpsparql.theory.terms import quote
@@ -37,9 +38,11 @@ def someones(
     return columns | ({"why": [str(row.why) for row in rows]} if why else {})
 
 
-def figures(report: Report) -> Columns:
-    frame = report.to_frame().reset_index()
-    return {name: frame[name].tolist() for name in frame.columns}
+def figures(report: Report, form: str) -> Columns:
+    """People read profile sizes best across the page, and programs in rows."""
+    frame = report.by_size() if isinstance(report, ColdStartReport) and form == "table" else report.to_frame()
+    frame = frame.reset_index()
+    return {str(name): frame[name].tolist() for name in frame.columns}
 
 
 def printed(columns: Columns, form: str) -> Iterable[str]:
@@ -52,6 +55,8 @@ def printed(columns: Columns, form: str) -> Iterable[str]:
                 if form == "table"
                 else list(map({v: quote(str(v)) for v in set(values)}.__getitem__, values))
             )
+        if values and isinstance(values[0], int):
+            return list(map(str, values))
         # Nine digits tell any two single floats apart, and the exponent makes each an xsd:double.
         spelling = "{:.4f}" if form == "table" else "{:.8e}"
         return ["" if isnan(value) else spelling.format(value) for value in map(float, values)]

@@ -11,6 +11,9 @@ from cpsparql.cli import options, rated
 
 _fitting = options.together(
     rated.data,
+    click.option("--source-ratings", type=options.FILE, metavar="FILE", help="The users' ratings in another domain."),
+    click.option("--source-items", type=options.FILE, metavar="MAP", help="As --items, for that domain."),
+    click.option("--source-threshold", type=float, metavar="R", help="As --threshold, for that domain."),
     click.option("--protocol", default="all-unrated-items", show_default=True, help="Or rated-test-items."),
     click.option(
         "--tune", type=click.IntRange(min=0), default=0, metavar="TRIALS", help="Search each model's settings."
@@ -18,11 +21,12 @@ _fitting = options.together(
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True),
 )
 _MODEL = "A name, with any settings, as in als:factors=32,alpha=5."
+_DEFAULT = "[default: auto, or cd-auto with --source-ratings]"
 
 
 @click.command()
 @_fitting
-@click.option("--model", default="auto", show_default=True, metavar="NAME", help=_MODEL)
+@click.option("--model", metavar="NAME", help=f"{_MODEL}  {_DEFAULT}")
 @click.option("-o", "--output", required=True, type=options.FILE, metavar="MODEL", help="The file to write.")
 def train(source: options.SourceOptions, output: Path, **given: Any) -> None:
     """Fit a recommender to RATINGS, with the features that a source has for the items.
@@ -34,7 +38,7 @@ def train(source: options.SourceOptions, output: Path, **given: Any) -> None:
     from cpsparql import recommend
     from cpsparql.recommend.saving import writable
 
-    _spare(writable(output), given["ratings"], given["items"], *source.data)
+    _spare(writable(output), source, given)
     with rated.arguments(source, given, "Training") as arguments:
         recommender = recommend.train(**arguments)
     recommender.save(output)
@@ -42,29 +46,32 @@ def train(source: options.SourceOptions, output: Path, **given: Any) -> None:
         options.note(message)
 
 
-def _spare(output: Path, *inputs: Path | None) -> None:
-    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+def _spare(output: Path, source: options.SourceOptions, given: dict[str, Any]) -> None:
+    inputs = [*source.data, *(value for value in given.values() if isinstance(value, Path))]
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise click.UsageError(f"{output} is one of the inputs, and would be overwritten")
 
 
 @click.command()
 @_fitting
 @click.option("--test", type=options.FILE, metavar="FILE", help="The test ratings. Without them, RATINGS is split.")
-@click.option("--model", "models", multiple=True, metavar="NAME", help=f"{_MODEL} Repeatable.  [default: auto]")
+@click.option("--model", "models", multiple=True, metavar="NAME", help=f"{_MODEL} Repeatable.  {_DEFAULT}")
 @click.option(
     "--lists", multiple=True, type=options.FILE, metavar="FILE", help="Another tool's user, item, score. Repeatable."
 )
-@click.option("--split", metavar="KIND", help="random (default), temporal or k-fold.")
+@click.option("--split", metavar="KIND", help="random (default), temporal, k-fold or cold-start.")
 @click.option("--test-size", type=float, metavar="SHARE", help="Of each user's ratings.  [default: 0.2]")
-@click.option("--folds", type=int, metavar="K", help="For k-fold.  [default: 5]")
+@click.option("--folds", type=int, metavar="K", help="For k-fold and cold-start.  [default: 5]")
+@click.option("--profile-size", type=int, metavar="N", help="For cold-start: try 0 to N likes.  [default: 10]")
 @click.option(
     "--limit", type=click.IntRange(min=1), default=10, show_default=True, metavar="N", help="A list's length."
 )
 @click.option("--metric", "metrics", multiple=True, metavar="NAME", help="A metric, or all. Repeatable.")
-@click.option("--graded", is_flag=True, help="In nDCG, a relevant item gains 2^rating - 1, and not 1.")
 @click.option(
-    "--plot", type=options.FILE, metavar="FILE", help="Draw accuracy against diversity, as .svg, .png or .pdf."
+    "--genre", "genres", multiple=True, metavar="PATH", help="The items' genres, for binomial-diversity. Repeatable."
 )
+@click.option("--graded", is_flag=True, help="In nDCG, a relevant item gains 2^rating - 1, and not 1.")
+@click.option("--plot", type=options.FILE, metavar="FILE", help="Draw the figures, as .svg, .png or .pdf.")
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Fit so many models at once.")
 @click.option("--scheduler", metavar="ADDRESS", help="Fit them on this Dask cluster.")
 @options.result_format
@@ -77,15 +84,18 @@ def evaluate(source: options.SourceOptions, plot: Path | None, form: str, **give
     """
     from cpsparql import recommend
     from cpsparql.cli.recommendations import figures, printed
-    from cpsparql.recommend.evaluation.report import plot_axes
-    from cpsparql.recommend.evaluation.running import chosen_metrics
+    from cpsparql.recommend.evaluation.choices import chosen_metrics, one_of
+    from cpsparql.recommend.evaluation.report import plot_axes, require_plot
+    from cpsparql.recommend.evaluation.splits import COLD_START, SPLITS
     from cpsparql.recommend.saving import writable
 
     if plot:
-        plot_axes(writable(plot), chosen_metrics(given["metrics"], with_features=True))
+        require_plot(writable(plot))
+        if not given["split"] or one_of(given["split"], SPLITS, "split") != COLD_START:
+            plot_axes(chosen_metrics(given["metrics"], with_features=True))
     with rated.arguments(source, given, "Evaluating") as arguments:
         report = recommend.evaluate(**arguments)
-    options.write(printed(figures(report), form))
+    options.write(printed(figures(report, form), form))
     for message in report.notes:
         options.note(message)
     if report.compared:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from cpsparql.ranking.arrays import Bools, Ints
 from cpsparql.recommend.features import Features
 from cpsparql.recommend.matrices import Dense, Matrix, column_sums, matrix, row_of, with_values
 from cpsparql.recommend.tables import Column
+
+SOURCE = "source:"  # before the id of an item of the source domain, which a target item may have too
 
 
 class Ids(tuple[str, ...]):
@@ -87,15 +90,34 @@ def default_threshold(values: Dense) -> float:
 
 @dataclass(frozen=True)
 class Dataset:
+    """Of one domain, or of the union of two, where the target's items come first."""
+
     users: Ids
     items: Ids
     iris: Sequence[str]  # of the items; empty for one that has none
     labels: Sequence[str]
     features: Features
     feedback: Feedback
+    genres: Matrix | None = None  # items by genres, if a metric needs them
+    union: Dataset | None = None  # with a source domain, of which `joined` takes all but the target's ratings
+    sources: int = 0  # in a union, the number of the source's items
+    related: Mapping[str, Matrix] = field(default_factory=dict)  # in a union: targets by sources, for each measure
 
     def with_feedback(self, feedback: Feedback) -> Dataset:
         return replace(self, feedback=feedback)
+
+    @property
+    def targets(self) -> int:
+        """The number of the items that are not a source domain's."""
+        return len(self.items) - self.sources
+
+    @cached_property
+    def joined(self) -> Dataset:
+        """These ratings and all those of the source domain, if there is one."""
+        if self.union is None:
+            return self
+        both = [self.feedback.values, self.union.feedback.values[:, self.targets :]]
+        return self.union.with_feedback(replace(self.feedback, values=sparse.hstack(both, format="csr")))
 
     @cached_property
     def popularity(self) -> Dense:
@@ -104,8 +126,9 @@ class Dataset:
 
     @cached_property
     def recommendable(self) -> Bools:
-        """The items of which something is known."""
-        return np.asarray((column_sums(self.feedback.rated) > 0) | (np.diff(self.features.matrix.indptr) > 0))
+        """The target's items of which something is known."""
+        known = (column_sums(self.feedback.rated) > 0) | (np.diff(self.features.matrix.indptr) > 0)
+        return np.asarray(known & (np.arange(len(known)) < self.targets))
 
     def described(self, ratings: Matrix) -> Matrix:
         """Those of the ratings whose items have features."""

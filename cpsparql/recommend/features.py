@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
 
-from cpsparql.ranking.arrays import Ints
+from cpsparql.ranking.arrays import Bools, Ints
 from cpsparql.ranking.labels import BATCH, LABELS, labels_of
 from cpsparql.ranking.lists import joined
 from cpsparql.ranking.vocabulary import Vocabulary
-from cpsparql.recommend.matrices import Matrix, column_sums, matrix, with_values
+from cpsparql.recommend.matrices import Dense, Matrix, column_sums, matrix, with_values
 from cpsparql.sources.source import Source
 from cpsparql.sources.table import Table, decode, encode, sendable
 from cpsparql.sparql.algebra import Element, Filter, Select, Triple, Values, call
@@ -33,7 +33,7 @@ def _iris(names: str) -> tuple[Iri, ...]:
 
 _CATEGORICAL = _iris("dct:subject")
 _ONTOLOGICAL = (*_CATEGORICAL, TYPE, *_iris("dbo:genre"))
-_NOISE = (
+NOISE = (
     *_iris("owl:sameAs dbo:thumbnail foaf:depiction foaf:isPrimaryTopicOf"),  # the thesis's list
     Iri("http://www.w3.org/ns/prov#wasDerivedFrom"),
     *LABELS,  # Texts describe an item, and no two share them.
@@ -50,6 +50,7 @@ class FeatureChoice:
     hops: int = 1
     min_items: int = 1
     max_missing: float = 100.0  # percent of the items that may lack a feature
+    option: str = field(default="--feature", repr=False, compare=False)  # what a message calls a faulty path
 
     def __post_init__(self) -> None:
         if self.setting not in SETTINGS:
@@ -59,6 +60,10 @@ class FeatureChoice:
             raise InputError("give a feature setting or paths, but not both")
         if self.hops not in (1, 2) or self.min_items < 1 or not 0 <= self.max_missing <= 100:
             raise InputError("hops are 1 or 2, the least number of items is from 1, and a percentage is 0 to 100")
+
+    def keeps(self, counts: Dense, items: int) -> Bools:
+        """Of features that so many of the items have."""
+        return np.asarray((counts >= self.min_items) & (100 * (items - counts) <= self.max_missing * items))
 
 
 @dataclass(frozen=True)
@@ -73,9 +78,20 @@ class Features:
     def __len__(self) -> int:
         return len(self.paths)
 
+    def of_rows(self, items: slice, choice: FeatureChoice) -> Features:
+        """As if no other items had been read."""
+        some = self.matrix[items]
+        kept = np.flatnonzero(choice.keeps(column_sums(some), some.shape[0])).tolist()
+        paths, values, labels = ([texts[n] for n in kept] for texts in (self.paths, self.values, self.labels))
+        return Features(some[:, kept].sorted_indices(), paths, values, labels)
 
-def _queries(cells: Sequence[str], path: Path | None, excluded: Sequence[Iri]) -> Iterator[Select]:
-    where: list[Element] = [Triple(_ITEM, path or _PROPERTY, _VALUE)]
+
+def fact_queries(
+    cells: Sequence[str], path: Path | None, excluded: Sequence[Iri], inward: bool = False
+) -> Iterator[Select]:
+    """For each cell, its values along the path, or else its properties and values. `inward` has it as the object."""
+    ends = (_VALUE, _ITEM) if inward else (_ITEM, _VALUE)
+    where: list[Element] = [Triple(ends[0], path or _PROPERTY, ends[1])]
     where += [] if path else [Filter(call("!", call("IN", _PROPERTY, *excluded)))]
     for start in range(0, len(cells), BATCH):
         subjects = Values([_ITEM], [[decode(cell)] for cell in cells[start : start + BATCH]])
@@ -83,7 +99,7 @@ def _queries(cells: Sequence[str], path: Path | None, excluded: Sequence[Iri]) -
 
 
 def _paths(choice: FeatureChoice) -> list[Path]:
-    return [read_path(text, "--feature", PREFIXES) for text in choice.paths]
+    return [read_path(text, choice.option, PREFIXES) for text in choice.paths]
 
 
 def unused_paths(choice: FeatureChoice, features: Features) -> list[str]:
@@ -96,7 +112,7 @@ def _facts(source: Source, cells: Sequence[str], choice: FeatureChoice) -> tuple
     """Of each of the distinct cells, by (path, value)."""
     chosen: Sequence[Path | None] = _paths(choice)
     chosen = chosen or {"categorical": _CATEGORICAL, "ontological": _ONTOLOGICAL}.get(choice.setting, [None])
-    excluded = _NOISE + _ONTOLOGICAL * (choice.setting == "factual")
+    excluded = NOISE + _ONTOLOGICAL * (choice.setting == "factual")
     row_of, known, names = {cell: n for n, cell in enumerate(cells)}, Vocabulary(), Names(PREFIXES.items())
     rows: list[Ints] = [np.zeros(0, np.intp)]
     columns: list[Ints] = [np.zeros(0, np.intp)]
@@ -107,7 +123,7 @@ def _facts(source: Source, cells: Sequence[str], choice: FeatureChoice) -> tuple
             rows.append(np.fromiter(map(row_of.__getitem__, table.columns[0]), np.intp, len(table)))
             columns.append(known.number(joined([properties, table.columns[-1]])))
 
-        for _ in source.scan_each(list(_queries(list(filter(sendable, cells)), path, excluded)), take):
+        for _ in source.scan_each(list(fact_queries(list(filter(sendable, cells)), path, excluded)), take):
             limits.require(sum(map(len, rows)), limits.FEATURE_FACTS, "facts about the items", hint="choose fewer")
     pairs = [cell.partition("\t")[::2] for cell in known.all_cells]
     if chosen == [None]:
@@ -145,7 +161,7 @@ def read_features(source: Source, iris: Sequence[str], choice: FeatureChoice) ->
     pairs = [pair for _, each in parts for pair in each]
     whole = with_values(sparse.hstack([each for each, _ in parts], format="csr"), 1)[rows]
     counts = column_sums(whole)
-    common = (counts >= choice.min_items) & (100 * (len(rows) - counts) <= choice.max_missing * len(rows))
+    common = choice.keeps(counts, len(rows))
     # A blank node's name changes from one answer to the next, and a path may be found twice.
     distinct = {pairs[n]: n for n in np.flatnonzero(common).tolist() if pairs[n][1][0] != "_"}
     kept = [distinct[pair] for pair in sorted(distinct)]

@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 from cpsparql.catalogue import Catalogue
 from cpsparql.ranking.labels import labels_of
-from cpsparql.recommend.dataset import Dataset, Feedback, Ids, default_threshold
+from cpsparql.recommend.dataset import SOURCE, Dataset, Feedback, Ids, default_threshold
+from cpsparql.recommend.domains import GivenItems as GivenItems
+from cpsparql.recommend.domains import SourceDomain, SourceRatings, parted, rescaled
 from cpsparql.recommend.features import FeatureChoice, Features, read_features, unused_paths
 from cpsparql.recommend.matrices import Dense, column_sums, matrix
 from cpsparql.recommend.ratings import LARGEST, Ratings, iri_of, read_items
-from cpsparql.recommend.tables import Tabular
 from cpsparql.sources.table import encode
 from cpsparql.theory.diagnostics import InputError, counted, listing
 from cpsparql.theory.terms import Iri
-
-GivenItems = Tabular | Mapping[Any, str] | None
 
 
 @dataclass(frozen=True)
@@ -69,12 +68,15 @@ def gather(
     threshold: float | None = None,
     timed: bool = False,
     lists: Sequence[Ratings] = (),
+    source_ratings: SourceRatings | None = None,
 ) -> Gathered:
     """The first ratings are for training. The items are all those that any ratings or the map name."""
-    mapped = None if items is None else read_items(items)
+    mapped, source = None if items is None else read_items(items), None
+    if source_ratings:
+        mapped, source = parted(ratings, mapped, source_ratings)
     if choice and catalogue is None:
         raise InputError("features are read from a source, and none is given")
-    users = Ids.of(*(each.user.texts for each in (*ratings, *lists)))
+    users = Ids.of(*(each.user.texts for each in (*ratings, *lists)), source.ratings.user.texts if source else ())
     ids = Ids.of(*(each.item.texts for each in (*ratings, *lists)), mapped or ())
     for other in (*ratings[1:], *lists):
         if set(other.item.texts).isdisjoint({*ratings[0].item.texts, *(mapped or ())}):
@@ -88,28 +90,56 @@ def gather(
     (feedback, times), *others = (
         _feedback(each, users, ids, threshold, timed and each is ratings[0]) for each in ratings
     )
-    if not feedback.likes.any():
-        raise InputError(f"no rating of {ratings[0].name} reaches {threshold:g}", hint="give a lower threshold")
-    features, labels = Features(matrix(np.arange(0), np.arange(0), 1, (len(ids), 0)), [], [], []), {}
+    _require_likes(ratings[0], feedback)
+    names = [*ids, *(SOURCE + item for item in (source.items if source else ()))]
+    iris += source.iris if source else []
+    features, labels = Features(matrix(np.arange(0), np.arange(0), 1, (len(names), 0)), [], [], []), {}
+    choice = choice or FeatureChoice()
     if catalogue is not None:
-        _require_iris(ratings[0], mapped, [iris[n] for n in ids.find(ratings[0].item.texts)])
+        _require_iris(ratings[0], mapped, [iris[n] for n in ids.find(ratings[0].item.texts)], "--items")
+        if source:
+            _require_iris(source.ratings, source.mapped, source.iris, "--source-items")
         with catalogue.reading(volatile=True):
-            features = read_features(catalogue.source, iris, choice or FeatureChoice())
+            features = read_features(catalogue.source, iris, choice)
             labels = labels_of(catalogue.source, [encode(Iri(iri)) for iri in iris if iri])
-    named = [labels.get(f"<{iri}>", item) for item, iri in zip(ids, iris, strict=True)]
-    data = Dataset(users, ids, iris, named, features, feedback)
-    notes = _notes(data, ratings[0], catalogue is not None) + [
-        f"no item has a feature along `{path}`" for path in unused_paths(choice or FeatureChoice(), features)
-    ]
+    named = [labels.get(f"<{iri}>", item) for item, iri in zip(names, iris, strict=True)]
+    data, notes = Dataset(users, Ids(names), iris, named, features, feedback), list[str]()
+    if source:
+        data, notes = _beside(data, source, choice, catalogue is not None)
+    notes = _notes(data, ratings[0], catalogue is not None) + notes
+    notes += [f"no item has a feature along `{path}`" for path in unused_paths(choice, features)]
     return Gathered(data, [each for each, _ in others], times, notes)
 
 
-def _require_iris(ratings: Ratings, mapped: Mapping[str, str] | None, iris: Sequence[str]) -> None:
+def _beside(both: Dataset, source: SourceDomain, choice: FeatureChoice, described: bool) -> tuple[Dataset, list[str]]:
+    """From the items of both domains with the target's ratings: the target with its union, and the source's notes."""
+    if len(both.items.numbers) < len(both.items):
+        raise InputError(f"an id of the target domain starts with `{SOURCE}`, which marks the source's items")
+    target, count = both.feedback, len(both.items) - len(source.items)
+    own, _ = _feedback(source.ratings, both.users, source.items, _threshold([source.ratings], source.threshold), False)
+    _require_likes(source.ratings, own)
+    features = both.features.of_rows(slice(count, None), FeatureChoice())
+    alone = Dataset(both.users, source.items, source.iris, both.labels[count:], features, own)
+    notes = [f"source domain: {note}" for note in _notes(alone, source.ratings, described)] + source.notes
+    shared = np.count_nonzero((np.diff(own.values.indptr) > 0) & (np.diff(target.values.indptr) > 0))
+    notes.append(f"{counted(int(shared), 'user')} rated in both domains" + "; check their ids" * (not shared))
+    values = sparse.hstack([target.values, rescaled(own, target)], format="csr")
+    union = replace(both, feedback=replace(target, values=values), sources=len(source.items))
+    first = Ids(both.items[:count]), both.iris[:count], both.labels[:count], both.features.of_rows(slice(count), choice)
+    return Dataset(both.users, *first, target, union=union), notes
+
+
+def _require_likes(ratings: Ratings, feedback: Feedback) -> None:
+    if not feedback.likes.any():
+        raise InputError(f"no rating of {ratings.name} reaches {feedback.threshold:g}", hint="give a lower threshold")
+
+
+def _require_iris(ratings: Ratings, mapped: Mapping[str, str] | None, iris: Sequence[str], option: str) -> None:
     if any(iris):
         return
     example = ratings.item.texts[0][:80]
     swapped = any(iri_of(user) or user in (mapped or ()) for user in ratings.user.texts[:100])
-    hint = "the user comes first, and then the item" if swapped else "give `--items`, a table of ids and IRIs"
+    hint = "the user comes first, and then the item" if swapped else f"give `{option}`, a table of ids and IRIs"
     reason = "is an IRI" if mapped is None else "is in the map of items"
     raise InputError(f"no item of {ratings.name}, such as `{example}`, {reason}", hint=hint)
 

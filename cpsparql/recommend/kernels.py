@@ -104,12 +104,34 @@ def _product(first: int, last: int, left: Any, right: Any, result: Dense) -> Non
                 own[np.uint32(columns[n])] += weight * values[n]
 
 
+@compiled
+def _dense_product(first: int, last: int, left: Any, right: Dense, result: Dense) -> None:
+    """Four rows of `right` at a time, so that the sum is read and written less often."""
+    starts, columns, values = left
+    for row in range(first, last):
+        entry, end = starts[row], starts[row + 1]
+        while entry + 4 <= end:
+            a, b = np.uint32(columns[entry]), np.uint32(columns[entry + 1])
+            c, d = np.uint32(columns[entry + 2]), np.uint32(columns[entry + 3])
+            p, q, r, s = values[entry], values[entry + 1], values[entry + 2], values[entry + 3]
+            for f in range(right.shape[1]):
+                result[row, f] += p * right[a, f] + q * right[b, f] + r * right[c, f] + s * right[d, f]
+            entry += 4
+        for rest in range(entry, end):
+            a, p = np.uint32(columns[rest]), values[rest]
+            for f in range(right.shape[1]):
+                result[row, f] += p * right[a, f]
+
+
 def product(left: Matrix, right: Matrix | Dense) -> Dense:
     """As a dense array, so give it a batch of rows."""
-    if isinstance(right, np.ndarray):
-        return np.asarray(left @ right)
+    if left.shape[1] != right.shape[0]:  # The kernels trust their indices.
+        raise ValueError("the matrices do not fit")
     result = np.zeros((left.shape[0], right.shape[1]), np.float32)
-    each_row(_product, left.shape[0], parts(left), parts(right), result)
+    if isinstance(right, np.ndarray):
+        each_row(_dense_product, left.shape[0], parts(left), np.ascontiguousarray(right, np.float32), result)
+    else:
+        each_row(_product, left.shape[0], parts(left), parts(right), result)
     return result
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from cpsparql.ranking.arrays import Ints
 from cpsparql.recommend.dataset import Feedback
 from cpsparql.recommend.kernels import Lists, top
-from cpsparql.recommend.matrices import Dense, Matrix, batches, row_of
+from cpsparql.recommend.matrices import Dense, Matrix, batches, row_of, widened
 from cpsparql.recommend.models.base import Model, Progress, quiet
 
 
@@ -39,8 +39,8 @@ def top_lists(model: Model, profiles: Feedback, count: int, progress: Progress =
 def pair_scores(
     model: Model, profiles: Feedback, pairs: Matrix, progress: Progress = quiet, fall_back: bool = True
 ) -> Dense:
-    """For the stored places of `pairs`."""
-    scores = np.zeros(pairs.nnz, np.float32)
+    """For the stored places of `pairs`, which may lack the columns of a source domain."""
+    scores, pairs = np.zeros(pairs.nnz, np.float32), widened(pairs, len(model.data.items))
     for rows in _batches(model, len(profiles)):
         progress(rows.start, len(profiles))
         some, wanted = profiles[rows], pairs[rows]

@@ -31,6 +31,23 @@ def with_values(pattern: Matrix, values: Any, prune: bool = False) -> Matrix:
     return sparse.csr_array((data[kept], pattern.indices[kept], starts), shape=pattern.shape)
 
 
+def widened(entries: Matrix, width: int) -> Matrix:
+    """With empty columns after its own."""
+    return sparse.csr_array((entries.data, entries.indices, entries.indptr), shape=(entries.shape[0], width))
+
+
+def largest(entries: Matrix, count: int) -> Matrix:
+    """Each row's `count` largest entries, of positive ones. Of equal ones, the first stored."""
+    if np.diff(entries.indptr).max(initial=0) <= count:
+        return entries
+    rows = row_of(entries)
+    # The bits of positive floats are in their order, and one key sorts much sooner than two.
+    order = np.argsort((rows.astype(np.int64) << 32) - entries.data.view(np.int32), kind="stable")
+    kept = np.empty(entries.nnz, bool)
+    kept[order] = np.arange(entries.nnz) - entries.indptr[rows] < count
+    return with_values(entries, entries.data * kept, prune=True)
+
+
 def row_of(entries: Matrix) -> Ints:
     """For each stored entry, its row."""
     return np.repeat(np.arange(entries.shape[0], dtype=np.int32), np.diff(entries.indptr))

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cpsparql.recommend import saving
-from cpsparql.recommend.dataset import Feedback
+from cpsparql.recommend.dataset import SOURCE, Feedback
 from cpsparql.recommend.lists import popular_for, top_lists
 from cpsparql.recommend.matrices import matrix
 from cpsparql.recommend.models.base import Model, Progress, quiet
@@ -50,7 +50,7 @@ class Recommender:
         saving.save(self.name, self.model, Path(path))
 
     def _count(self, limit: int | None) -> int:
-        return min(window(limit)[0] or len(self.items), len(self.items))
+        return min(window(limit)[0] or len(self.items), self.model.data.targets)
 
     @cached_property
     def _names(self) -> dict[str, list[int]]:
@@ -62,8 +62,10 @@ class Recommender:
 
     def _numbers(self, given: object) -> list[int]:
         """By id, or else by IRI or label. Several ids may share an IRI, and are then all meant."""
-        if (name := id_text(given)) in self.items.numbers:
-            return [self.items.numbers[name]]
+        name = id_text(given)
+        for own in (name, SOURCE + name):  # An id of both domains is the target's.
+            if own in self.items.numbers:
+                return [self.items.numbers[own]]
         numbers = self._names.get(name.casefold()) or self._names.get((iri_of(name) or "").casefold())
         if not numbers:
             hint = did_you_mean(name, self.model.data.labels, "give its id, its IRI or its label")

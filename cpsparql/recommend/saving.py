@@ -7,6 +7,7 @@ import os
 import secrets
 import zlib
 from dataclasses import asdict
+from operator import index
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -17,7 +18,7 @@ from scipy import sparse
 from cpsparql.recommend.dataset import Dataset, Feedback, Ids
 from cpsparql.recommend.features import Features
 from cpsparql.recommend.models.base import Model
-from cpsparql.recommend.models.registry import MODELS
+from cpsparql.recommend.models.registry import by_name
 from cpsparql.theory.diagnostics import InputError
 
 FORMAT, VERSION = "cpsparql model", 1
@@ -48,6 +49,7 @@ def save(name: str, model: Model, path: Path) -> None:
         "settings": asdict(model),
         "threshold": data.feedback.threshold,
         "sparse": shapes,
+        "sources": data.sources,  # An earlier reader knows no model that has any, and so refuses the file.
         **{key: getattr(data, key) for key in ("users", "items", "iris", "labels")},
         "features": [data.features.paths, data.features.values, data.features.labels],
     }
@@ -68,7 +70,7 @@ def load(path: Path) -> tuple[str, Model]:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             header = json.loads(archive["header"].tobytes())
-            if header["format"] == FORMAT and (header["version"] > VERSION or header["model"] not in MODELS):
+            if header["format"] == FORMAT and (header["version"] > VERSION or header["model"] not in by_name()):
                 raise InputError(f"{path} was saved by a later cpsparql", hint="upgrade to read it")
             return header["model"], _model(header, dict(archive))
     except OSError as error:
@@ -92,7 +94,10 @@ def _model(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
     feedback = Feedback(arrays.pop("ratings"), header["threshold"], np.arange(len(users)))
     if feedback.values.shape != (len(users), len(items)) or features.matrix.shape != (len(items), len(features)):
         raise ValueError("the arrays do not fit the header")
-    model = MODELS[header["model"]][0].configured(header["settings"])
-    model.data = Dataset(users, items, header["iris"], header["labels"], features, feedback)
+    if not 0 <= (sources := index(header.get("sources", 0))) < len(items):
+        raise ValueError("the domains do not fit the items")
+    model = by_name()[header["model"]][0].configured(header["settings"])
+    model.data = Dataset(users, items, header["iris"], header["labels"], features, feedback, sources=sources)
+    model.crosses = bool(sources)
     model.state = {key.removeprefix("state/"): array for key, array in arrays.items()}
     return model

@@ -11,6 +11,7 @@ from scipy.special import entr
 
 from cpsparql.ranking.arrays import Ints
 from cpsparql.recommend.dataset import Dataset, Feedback
+from cpsparql.recommend.evaluation.genres import binomial_diversity
 from cpsparql.recommend.kernels import listed
 from cpsparql.recommend.matrices import (
     Dense,
@@ -131,10 +132,16 @@ class Judged:
     def entropy(self) -> float:
         return float(entr(self.shares).sum() / np.log(2))
 
+    @cached_property
+    def lists(self) -> Matrix:
+        return listed(self.items, self.present.astype(np.float32), len(self.data.items))
+
+    def binomial_diversity(self) -> Dense:
+        return binomial_diversity(self.lists, self.profiles.liked, self.data.popularity, self.data.genres)
+
     def ild(self) -> Dense:
         """The mean cosine distance between two items of a list. The sum of all cosines is one vector's square."""
-        vectors, sizes = unit_rows(self.data.features.matrix), self.present.sum(axis=1)
-        lists = listed(self.items, self.present.astype(np.float32), len(self.data.items))
+        vectors, sizes, lists = unit_rows(self.data.features.matrix), self.present.sum(axis=1), self.lists
         squares = np.concatenate(
             [lengths(lists[rows] @ vectors) ** 2 for rows in batches(len(sizes), 200 * self.items.shape[1])]
         )
@@ -157,7 +164,8 @@ class Judged:
 
 ACCURACY = ("ndcg", "f1", "precision", "recall", "mrr")
 NOVELTY = ("epc", "efd", "ebn")
-DIVERSITY = ("ild", "item-coverage", "entropy", "gini", "err-ia", "user-coverage")
+BINOMIAL = "binomial-diversity"
+DIVERSITY = ("ild", BINOMIAL, "item-coverage", "entropy", "gini", "err-ia", "user-coverage")
 BY_FEATURES = ("ild", "err-ia")
 METRICS: dict[str, Callable[[Judged], Dense | float]] = {
     name: getattr(Judged, name.replace("-", "_")) for name in (*ACCURACY, *NOVELTY, *DIVERSITY)

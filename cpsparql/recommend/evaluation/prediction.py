@@ -15,27 +15,25 @@ ERRORS = ("mae", "rmse")
 _PRIOR = 5  # ratings at the mean, added to each user's and each item's
 
 
-def _inputs(model: Model, pairs: Matrix) -> Dense:
-    feedback = model.data.feedback
+def _inputs(model: Model, feedback: Feedback, pairs: Matrix) -> Dense:
     users, items, (user_count, item_count) = row_of(feedback.values), feedback.values.indices, feedback.values.shape
     errors = feedback.values.data - feedback.values.data.mean()
     by_item = np.bincount(items, errors, item_count) / (np.bincount(items, minlength=item_count) + _PRIOR)
     by_user = np.bincount(users, errors - by_item[items], user_count) / (np.diff(feedback.values.indptr) + _PRIOR)
-    scores = pair_scores(model, feedback, pairs, fall_back=False)
+    scores = pair_scores(model, model.data.feedback, pairs, fall_back=False)
     standard = (scores - scores.mean()) / (scores.std() or 1)
     return np.column_stack((np.ones(pairs.nnz), by_user[row_of(pairs)], by_item[pairs.indices], standard))
 
 
-def predicted(model: Model, unfitted: Model, test: Feedback) -> Dense:
+def predicted(model: Model, unfitted: Model, data: Dataset, test: Feedback) -> Dense:
     """A line through the user's bias, the item's bias and the score, fitted to held-out training ratings."""
-    data: Dataset = model.data
     kept, held = hold_out(data.feedback, 0.2, model.seed)
     line = np.array([data.feedback.values.data.mean(), 1, 1, 0])
     if held.values.nnz > 10 * len(line) and kept.likes.any():
-        line = np.linalg.lstsq(_inputs(fitted(unfitted, data.with_feedback(kept)), held.rated), held.values.data)[0]
-    return np.asarray(
-        np.clip(_inputs(model, test.rated) @ line, data.feedback.values.data.min(), data.feedback.values.data.max())
-    )
+        inputs = _inputs(fitted(unfitted, data.with_feedback(kept)), kept, held.rated)
+        line = np.linalg.lstsq(inputs, held.values.data)[0]
+    given = data.feedback.values.data
+    return np.asarray(np.clip(_inputs(model, data.feedback, test.rated) @ line, given.min(), given.max()))
 
 
 def errors(predictions: Dense, ratings: Dense) -> dict[str, float]:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,12 +29,29 @@ def paired_t_test(first: Dense, second: Dense) -> float:
     return float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / error)) if error else 0.0
 
 
-def plot_axes(path: Path, metrics: Sequence[str]) -> tuple[str, str]:
+def require_plot(path: Path) -> None:
     """Checked before the models are fitted."""
     if path.suffix.lower() not in PLOTS:
         raise InputError(f"the name of a plot ends in {listing(PLOTS, 'or')}")
     if not find_spec("matplotlib"):
         raise CpsparqlError("a plot needs matplotlib", hint="pip install 'cpsparql[recommend]'")
+
+
+def new_figure(path: Path, width: float, height: float) -> Any:
+    require_plot(path)
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def save_figure(figure: Any, path: Path) -> None:
+    try:
+        figure.savefig(path)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def plot_axes(metrics: Sequence[str]) -> tuple[str, str]:
     across, up = (next((name for name in names if name in metrics), "") for names in (DIVERSITY, ACCURACY))
     if not (across and up):
         raise InputError(
@@ -44,6 +62,8 @@ def plot_axes(path: Path, metrics: Sequence[str]) -> tuple[str, str]:
 
 class Report:
     """With several folds, a figure is the mean of the folds', and a test pairs each user's mean."""
+
+    preferred = "ndcg"  # for tests
 
     def __init__(
         self,
@@ -78,12 +98,13 @@ class Report:
 
     @property
     def compared(self) -> str | None:
-        """The metric by which `to_frame` tests: nDCG, or else the first that has a value for each user."""
+        """The metric by which `to_frame` tests: the preferred, or else the first that has a value for each user."""
         values = next(iter(self._results.values()))[0].values
-        usable = [key for key in ("ndcg", *self.metrics) if isinstance(values.get(key), np.ndarray)]
+        usable = [key for key in (self.preferred, *self.metrics) if isinstance(values.get(key), np.ndarray)]
         return usable[0] if usable and len(self._results) > 1 else None
 
-    def p_value(self, first: str, second: str, metric: str = "ndcg") -> float:
+    def p_value(self, first: str, second: str, metric: str | None = None) -> float:
+        metric = metric or self.preferred
         return paired_t_test(self.by_user(first, metric), self.by_user(second, metric))
 
     def to_frame(self) -> pd.DataFrame:
@@ -102,10 +123,8 @@ class Report:
 
     def plot(self, path: str | os.PathLike[str]) -> None:
         """Accuracy against diversity, a point for each model."""
-        across, up = plot_axes(Path(path), self.metrics)
-        from matplotlib.figure import Figure
-
-        figure = Figure(figsize=(7, 4.5), layout="constrained")
+        across, up = plot_axes(self.metrics)
+        figure = new_figure(Path(path), 7, 4.5)
         axes = figure.subplots()
         for name in self._results:
             axes.scatter(*(point := (self[name][across], self[name][up])), color="tab:blue")
@@ -113,4 +132,4 @@ class Report:
         axes.set(xlabel=f"{across}@{self.length}", ylabel=f"{up}@{self.length}")
         axes.margins(0.15)
         axes.grid(alpha=0.3)
-        figure.savefig(path)
+        save_figure(figure, Path(path))

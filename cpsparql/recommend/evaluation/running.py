@@ -2,93 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
-from cpsparql.ranking.workers import workers
-from cpsparql.recommend.dataset import Dataset, Feedback
-from cpsparql.recommend.evaluation.metrics import BY_FEATURES, METRICS
-from cpsparql.recommend.evaluation.prediction import ERRORS
+from cpsparql.ranking.workers import Workers, workers
+from cpsparql.recommend.dataset import Dataset
+from cpsparql.recommend.evaluation.cold_start import ColdStartReport
 from cpsparql.recommend.evaluation.report import Report
 from cpsparql.recommend.evaluation.semantics import SEMANTICS
-from cpsparql.recommend.evaluation.splits import SPLITS, Split, hold_out, k_fold
-from cpsparql.recommend.evaluation.trials import Result, Rules, try_lists, try_model
+from cpsparql.recommend.evaluation.splits import ColdStart, Split
+from cpsparql.recommend.evaluation.trials import Result, Rules, try_lists, try_model, tuned, tuning_notes
 from cpsparql.recommend.gathering import Gathered
-from cpsparql.recommend.matrices import keys_of
-from cpsparql.recommend.models.base import Progress
+from cpsparql.recommend.models.base import Progress, quiet
 from cpsparql.recommend.models.registry import Recipe, check
 from cpsparql.recommend.protocols import ALL_UNRATED
 from cpsparql.recommend.ratings import Ratings
 from cpsparql.theory import limits
-from cpsparql.theory.diagnostics import InputError, counted, did_you_mean, listing
+from cpsparql.theory.diagnostics import InputError, counted, listing
 
-EVERY_METRIC = (*METRICS, *ERRORS, *SEMANTICS)
-DEFAULT_METRICS = ("precision", "recall", "f1", "ndcg", "mrr", "epc", "item-coverage", "gini", "ild")
-
-
-def one_of(word: str, known: Sequence[str], kind: str) -> str:
-    if (folded := word.strip().lower().replace("_", "-")) not in known:
-        raise InputError(f"there is no {kind} `{word}`", hint=did_you_mean(word, known, f"use {listing(known, 'or')}"))
-    return folded
+T = TypeVar("T")
+Splits = list[Split] | ColdStart
+Job = tuple[Dataset, Splits, Rules]  # what all tasks share
 
 
-def chosen_metrics(names: Sequence[str], with_features: bool, with_values: bool = True) -> list[str]:
-    words = [one_of(word, (*EVERY_METRIC, "all"), "metric") for name in names for word in name.split(",")]
-    if not with_features and (needy := [word for word in words if word in (*BY_FEATURES, *SEMANTICS)]):
-        raise InputError(f"`{needy[0]}` needs features, and no item has any")
-    if not with_values and (needy := [word for word in words if word in ERRORS]):
-        raise InputError(f"`{needy[0]}` needs training and test ratings with values, and these are only likes")
-    chosen = EVERY_METRIC if "all" in words else words or DEFAULT_METRICS
-    impossible = BY_FEATURES * (not with_features) + ERRORS * (not with_values)
-    return [name for name in dict.fromkeys(chosen) if name not in impossible]
+def _try(job: Job, task: tuple[Recipe, int], progress: Progress) -> Result:
+    (data, splits, rules), (recipe, number) = job, task
+    training, test = splits[number]
+    return try_model(recipe, data.with_feedback(training), test, rules, progress)
 
 
-@dataclass(frozen=True)
-class Splitting:
-    """None stands for what the user left open."""
-
-    kind: str | None = None
-    test_size: float | None = None
-    folds: int | None = None
-
-    def checked(self, has_test: bool) -> str:
-        if has_test and self != Splitting():
-            raise InputError("give test ratings or a way to split, but not both")
-        kind = one_of(self.kind or ("random" if self.folds is None else "k-fold"), SPLITS, "split")
-        if (self.test_size if kind == "k-fold" else self.folds) is not None:
-            raise InputError("a number of folds is for `k-fold`, and a test size is for the other splits")
-        if not (self.test_size is None or 0 < self.test_size < 1) or not (self.folds is None or 2 <= self.folds <= 100):
-            raise InputError("a test size is between 0 and 1, and there are 2 to 100 folds")
-        return kind
-
-    def splits(self, gathered: Gathered, seed: int) -> list[Split]:
-        feedback, kind = gathered.data.feedback, self.checked(bool(gathered.others))
-        if gathered.others:
-            return [(feedback, _unseen(gathered.others[0], feedback, gathered.notes))]
-        if kind == "k-fold":
-            return k_fold(feedback, self.folds or 5, seed)
-        if kind == "temporal" and gathered.times is None:
-            raise InputError("a temporal split needs a time for each rating", hint="add a column `timestamp`")
-        return [hold_out(feedback, self.test_size or 0.2, seed, gathered.times if kind == "temporal" else None)]
+def _tune(job: Job, recipe: Recipe, progress: Progress) -> Recipe:
+    data, splits, rules = job
+    return tuned(recipe, data, rules, progress, list(splits), ColdStartReport.preferred)
 
 
-def _unseen(test: Feedback, training: Feedback, notes: list[str]) -> Feedback:
-    """A rating that a model has been trained on tests nothing."""
-    if (seen := np.isin(keys_of(test.values), keys_of(training.values))).any():
-        notes.append(f"left out {counted(int(seen.sum()), 'test rating')} of items that the user has rated in training")
-    return test.only(~seen)
+def _in_turn(work: Callable[[Job, Any, Progress], T], progress: Progress, job: Job, tasks: Sequence[Any]) -> list[T]:
+    def step(number: int, part: int, whole: int) -> None:
+        progress(number * whole + part, len(tasks) * whole)
+
+    return [work(job, task, partial(step, number)) for number, task in enumerate(tasks)]
 
 
-def _try_models(shared: tuple[Dataset, list[Split], Rules], tasks: Sequence[tuple[Recipe, int]]) -> list[Result]:
-    data, splits, rules = shared
-    return [try_model(recipe, data.with_feedback(splits[n][0]), splits[n][1], rules) for recipe, n in tasks]
+def _each(
+    pool: Workers, work: Callable[[Job, Any, Progress], T], job: Job, tasks: Sequence[Any], progress: Progress
+) -> list[T]:
+    """Only work in this process can tell its progress within a task."""
+    return pool.map(partial(_in_turn, work, progress if pool.parallel is None else quiet), job, tasks, progress)
 
 
 def run(
     gathered: Gathered,
-    splits: list[Split],
+    splits: Splits,
     recipes: Sequence[Recipe],
     lists: Mapping[str, Ratings],
     rules: Rules,
@@ -107,18 +75,15 @@ def run(
         limits.require(places, limits.RECOMMENDED_ROWS, "recommendations at once", hint="lower the limit")
     for recipe in recipes:
         check(rules.model(recipe), data, recipe.name)
-    tasks = [(recipe, n) for recipe in recipes for n in range(len(splits))]
-    done: list[Result] = []
-    with workers(len(tasks), *parallel) as pool:
-        if pool.parallel is None:
-            for number, (recipe, n) in enumerate(tasks):
-
-                def step(part: int, whole: int, number: int = number) -> None:
-                    progress(number * whole + part, len(tasks) * whole)
-
-                done.append(try_model(recipe, data.with_feedback(splits[n][0]), splits[n][1], rules, step))
-        else:
-            done = pool.map(_try_models, (data, splits, rules), tasks, progress)
+    with workers(len(recipes) * len(splits), *parallel) as pool:
+        chosen = recipes
+        if isinstance(splits, ColdStart) and rules.tune:  # once, for all sizes
+            chosen = _each(pool, _tune, (data, splits.for_tuning(), rules), recipes, progress)
+            for recipe, found in zip(recipes, chosen, strict=True):
+                notes += [f"{recipe}: {note}" for note in tuning_notes(recipe, found, rules)]
+            rules = replace(rules, tune=0)
+        tasks = [(recipe, n) for recipe in chosen for n in range(len(splits))]
+        done = _each(pool, _try, (data, splits, rules), tasks, progress)
     results = {str(recipe): done[n * len(splits) : (n + 1) * len(splits)] for n, recipe in enumerate(recipes)}
     for name, given in lists.items():
         users, items = data.users.of_column(given.user), data.items.of_column(given.item)
@@ -126,8 +91,14 @@ def run(
     everyone = np.unique(np.concatenate(tested))
     notes.append(f"tested on {counted(len(everyone), 'user')}, with lists of {rules.length}")
     if new := np.count_nonzero(np.diff(data.feedback.values.indptr)[everyone] == 0):
-        notes.append(f"no training rating for {new:,} of them, to whom a model gives the most liked items")
+        model = "a model of the target alone" if data.union else "a model"
+        notes.append(f"no training rating for {new:,} of them, to whom {model} gives the most liked items")
+    if data.union:
+        both = np.count_nonzero(np.diff(data.union.feedback.liked[:, data.targets :].indptr)[everyone])
+        notes.append(f"{both:,} of the tested users have likes in the source domain")
     measured = {key.partition("@")[0] for folds in results.values() for key in folds[0].values}
     if unmeasured := [f"`{name}`" for name in SEMANTICS if name in rules.metrics and name not in measured]:
         notes.append(f"no {listing(unmeasured, 'or')}, as no model has the trained vectors of `kahfm` or `crel-fm`")
+    if isinstance(splits, ColdStart):
+        return ColdStartReport(results, tested, rules.metrics, rules.length, notes, splits.folds)
     return Report(results, tested, rules.metrics, rules.length, notes)

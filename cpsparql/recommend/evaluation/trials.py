@@ -13,7 +13,7 @@ from cpsparql.recommend.dataset import Dataset, Feedback
 from cpsparql.recommend.evaluation.metrics import METRICS, Judged
 from cpsparql.recommend.evaluation.prediction import ERRORS, errors, predicted
 from cpsparql.recommend.evaluation.semantics import SEMANTICS, semantics
-from cpsparql.recommend.evaluation.splits import hold_out
+from cpsparql.recommend.evaluation.splits import Split, hold_out
 from cpsparql.recommend.kernels import Lists
 from cpsparql.recommend.lists import ordered, pair_scores, top_lists
 from cpsparql.recommend.matrices import Dense, keys_of, row_of
@@ -66,25 +66,38 @@ def _lists(rules: Rules, model: Model, test: Feedback, progress: Progress) -> Li
     )
 
 
-def measure(rules: Rules, model: Model, test: Feedback, progress: Progress = quiet) -> dict[str, Dense | float]:
-    return _measured(rules, model.data, test, _lists(rules, model, test, progress))
+def measure(
+    rules: Rules, model: Model, test: Feedback, progress: Progress = quiet, target: Dataset | None = None
+) -> dict[str, Dense | float]:
+    """A model of two domains is judged in the `target`, as any other is."""
+    return _measured(rules, target or model.data, test, _lists(rules, model, test, progress))
 
 
-def tuned(recipe: Recipe, data: Dataset, rules: Rules, progress: Progress = quiet) -> Recipe:
-    """For nDCG on a fifth of the training data. What the user has set stays."""
+def tuned(
+    recipe: Recipe,
+    data: Dataset,
+    rules: Rules,
+    progress: Progress = quiet,
+    validation: Sequence[Split] = (),
+    metric: str = "ndcg",
+) -> Recipe:
+    """For the metric on the validation splits, or else on a fifth of the training data. What the user has set stays."""
     model = rules.model(recipe)
     ranges = {name: ends for name, ends in model.tunable().items() if name not in recipe.given}
     if not (rules.tune and ranges):
         return recipe
-    kept, held = hold_out(data.feedback, 0.2, rules.seed)
-    if not (held.likes.any() and kept.likes.any()):
+    splits = validation or [hold_out(data.feedback, 0.2, rules.seed)]
+    if not all(held.likes.any() and kept.likes.any() for kept, held in splits):
         raise InputError("there are too few ratings to hold some out for tuning")
-    inner = data.with_feedback(kept)
+    cases, judge = [(data.with_feedback(kept), held) for kept, held in splits], replace(rules, metrics=[metric])
+
+    def score(trial: Model, inner: Dataset, held: Feedback) -> float:
+        check(trial, inner, recipe.name)
+        return float(np.mean(measure(judge, fitted(trial, inner), held, target=inner)[metric]))
 
     def gain(settings: dict[str, object]) -> float:
         try:
-            check(trial := rules.model(recipe.with_settings(settings)), inner, recipe.name)
-            return float(np.mean(measure(replace(rules, metrics=["ndcg"]), fitted(trial, inner), held)["ndcg"]))
+            return float(np.mean([score(rules.model(recipe.with_settings(settings)), *case) for case in cases]))
         except CpsparqlError:  # Settings that diverge or do not fit are just bad ones.
             return -1
 
@@ -103,11 +116,11 @@ def try_model(recipe: Recipe, data: Dataset, test: Feedback, rules: Rules, progr
     chosen, start = tuned(recipe, data, rules, stage(0)), time.perf_counter()
     model = fitted(rules.model(chosen), data, stage(1))
     seconds = time.perf_counter() - start
-    values = measure(rules, model, test, stage(2))
+    values = measure(rules, model, test, stage(2), data)
     if set(ERRORS) & set(rules.metrics):
-        values |= errors(predicted(model, rules.model(chosen), test), test.values.data)
+        values |= errors(predicted(model, rules.model(chosen), data, test), test.values.data)
     if set(SEMANTICS) & set(rules.metrics) and isinstance(model, CrelFm) and model.vectors == "trained":
-        values |= semantics(model, data, "robustness" in rules.metrics)
+        values |= semantics(model, model.data, "robustness" in rules.metrics)
     return Result(values | {"seconds": seconds}, tuning_notes(recipe, chosen, rules))
 
 

@@ -6,8 +6,10 @@ and c is 1 + α; elsewhere p is 0 and c is 1.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -17,20 +19,50 @@ from cpsparql.recommend.kernels import compiled, each_row, parts
 from cpsparql.recommend.matrices import Dense, Matrix, transposed
 from cpsparql.recommend.models.base import Model, Progress, State, setting
 
-_STEPS = 3  # of conjugate gradients in a sweep, from the last sweep's solution
+STEPS = 3  # of conjugate gradients in a sweep, from the last sweep's solution
 _STEPS_ANEW = 20  # from nothing
+Step = Callable[[Dense, Dense], tuple[Dense, Dense]]  # from the items' and the users' factors to better ones
+
+
+class Penalty(NamedTuple):
+    """A further term in the loss of each row x: ridge · |x|² − 2 · pull · x."""
+
+    ridges: Dense
+    pulls: Dense
+
+
+_NO_PENALTY = Penalty(np.zeros(0, np.float32), np.zeros((0, 0), np.float32))
+
+
+class Basis(NamedTuple):
+    """A rotation changes no score. This one makes what all rows share diagonal: cheap, and a preconditioner."""
+
+    turn: Dense
+    spectrum: Dense  # that diagonal
+    fixed: Dense  # the other side's factors, rotated
+
+    @classmethod
+    def of(cls, fixed: Dense, ridge: float, shared: Dense | float = 0) -> Basis:
+        """`shared` is a further quadratic form in the loss of every row."""
+        strengths, turn = np.linalg.eigh((fixed.T @ fixed + shared).astype(np.float64))
+        turn = turn.astype(np.float32)
+        return cls(turn, (np.maximum(strengths, 0) + ridge).astype(np.float32), fixed @ turn)
 
 
 @compiled
 def _sweep(
-    first: int, last: int, liked: Any, solved: Dense, fixed: Dense, spectrum: Dense, alpha: Any, steps: int
+    first: int, last: int, liked: Any, solved: Dense, fixed: Dense, shared: Dense, penalty: Any, alpha: Any, steps: int
 ) -> None:
     """Preconditioned conjugate gradients on each row's normal equations A·x = b. Step 0 finds the residual A·x − b."""
     starts, others, width = liked[0], liked[1], solved.shape[1]
     residual, direction, image = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
-    inverse = np.float32(1) / spectrum
+    spectrum, inverse, (ridges, pulls) = shared.copy(), np.float32(1) / shared, penalty
     for row in range(first, last):
         size = np.float32(0)
+        if len(ridges):
+            for f in range(width):
+                spectrum[f] = shared[f] + ridges[row]
+                inverse[f] = np.float32(1) / spectrum[f]
         for f in range(width):
             direction[f] = solved[row, f]
         for step in range(steps + 1):
@@ -47,6 +79,9 @@ def _sweep(
             if step == 0:
                 for f in range(width):
                     residual[f] = image[f]
+                if len(pulls):
+                    for f in range(width):
+                        residual[f] -= pulls[row, f]
             else:
                 curve = np.float32(0)
                 for f in range(width):
@@ -65,18 +100,19 @@ def _sweep(
                 direction[f] = residual[f] * inverse[f] + kept * direction[f]
 
 
-def sweep(
-    liked: Matrix, solved: Dense, fixed: Dense, alpha: float, ridge: float, steps: int
-) -> tuple[Dense, Dense, Dense]:
-    """Improves one side, given the other. Returns both, and the rotation that they have undergone.
+def improve(
+    liked: Matrix, solved: Dense, basis: Basis, alpha: float, steps: int, penalty: Penalty = _NO_PENALTY
+) -> None:
+    """In place. The factors and the penalty are in the basis."""
+    arguments = parts(liked), solved, basis.fixed, basis.spectrum, tuple(penalty), np.float32(alpha), steps
+    each_row(_sweep, len(solved), *arguments)
 
-    A rotation changes no score, and this one makes the part that all rows share diagonal: cheap, and a preconditioner.
-    """
-    strengths, turn = np.linalg.eigh((fixed.T @ fixed).astype(np.float64))
-    turn, spectrum = turn.astype(np.float32), (np.maximum(strengths, 0) + ridge).astype(np.float32)
-    solved, fixed = solved @ turn, fixed @ turn
-    each_row(_sweep, len(solved), parts(liked), solved, fixed, spectrum, np.float32(alpha), steps)
-    return solved, fixed, turn
+
+def sweep(liked: Matrix, solved: Dense, fixed: Dense, alpha: float, ridge: float, steps: int) -> tuple[Dense, Dense]:
+    """Improves one side, given the other. Returns both, rotated."""
+    basis = Basis.of(fixed, ridge)
+    improve(liked, solved := solved @ basis.turn, basis, alpha, steps)
+    return solved, basis.fixed
 
 
 @dataclass
@@ -92,24 +128,32 @@ class Als(Model):
     def fit(self, data: Dataset, progress: Progress) -> State:
         return self.factorise(data.feedback.liked, progress)
 
+    def item_step(self, liked: Matrix) -> Step:
+        by_item = transposed(liked)
+        return lambda items, users: sweep(by_item, items, users, self.alpha, self.regularisation, STEPS)
+
     def factorise(self, liked: Matrix, progress: Progress) -> State:
-        by_item, users = transposed(liked), np.zeros((liked.shape[0], self.factors), np.float32)
+        item_step, users = self.item_step(liked), np.zeros((liked.shape[0], self.factors), np.float32)
         items = 0.1 * self.rng().standard_normal((liked.shape[1], self.factors), np.float32)
         with threadpool_limits(1, "blas"):  # Its idle threads would spin beside ours.
             for number in range(self.sweeps):
                 progress(number, self.sweeps)
-                users, items, _ = sweep(liked, users, items, self.alpha, self.regularisation, _STEPS)
-                items, users, _ = sweep(by_item, items, users, self.alpha, self.regularisation, _STEPS)
+                users, items = sweep(liked, users, items, self.alpha, self.regularisation, STEPS)
+                items, users = item_step(items, users)
         return {"users": users, "items": items}
 
-    def fold_in(self, liked: Matrix, items: Dense) -> Dense:
-        """The factors of users with these likes."""
-        start = np.zeros((liked.shape[0], self.factors), np.float32)
-        solved, _, turn = sweep(liked, start, items, self.alpha, self.regularisation, _STEPS_ANEW)
-        return np.asarray(solved @ turn.T)
+    def fold_in(self, liked: Matrix, items: Basis) -> Dense:
+        """The factors of users with these likes, in the items' basis."""
+        users = np.zeros((liked.shape[0], self.factors), np.float32)
+        improve(liked, users, items, self.alpha, _STEPS_ANEW)
+        return users
+
+    @cached_property
+    def _basis(self) -> Basis:
+        return Basis.of(self.state["items"], self.regularisation)
 
     def scores(self, profiles: Feedback) -> Dense:
-        users, items = self.state["users"][profiles.users], self.state["items"]
+        users = self.state["users"][profiles.users]
         if len(new := np.flatnonzero(profiles.users < 0)):
-            users[new] = self.fold_in(profiles.liked[new], items)
-        return np.asarray(users @ items.T)
+            users[new] = self.fold_in(profiles.liked[new], self._basis) @ self._basis.turn.T
+        return np.asarray(users @ self.state["items"].T)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -22,9 +23,19 @@ from cpsparql.recommend.matrices import (
     scaled,
 )
 from cpsparql.recommend.models import network
+from cpsparql.recommend.models.als import Basis
 from cpsparql.recommend.models.base import Model, Progress, State, setting, unrated
 from cpsparql.recommend.models.ease import gram, precision, regressions
-from cpsparql.recommend.models.signals import HEAD, NEIGHBOURS, Blend, first_scores, fit_signals, most_rated, signals
+from cpsparql.recommend.models.signals import (
+    HEAD,
+    NEIGHBOURS,
+    Blend,
+    factors_of,
+    first_scores,
+    fit_signals,
+    most_rated,
+    signals,
+)
 from cpsparql.recommend.models.similarity import Cosines
 from cpsparql.recommend.models.weights import content
 from cpsparql.recommend.protocols import ALL_UNRATED, PROTOCOLS, discounts
@@ -96,16 +107,16 @@ class Auto(Model):
         self, state: State, kept: Feedback, held: Feedback, most: int, judged: bool
     ) -> Iterator[tuple[Dense, Dense]]:
         """Signals with their labels: of each held rating, or of each user's candidates."""
-        users = _tested(held.rated if judged else held.liked, most, self.rng())
+        users, factors = _tested(held.rated if judged else held.liked, most, self.rng()), factors_of(state)
         for rows in batches(len(users), max(kept.values.shape[1], 50 * _CANDIDATES)):
             profiles, wanted = kept[users[rows]], held[users[rows]]
             if judged:
-                yield signals(state, profiles, wanted.rated), wanted.likes.astype(np.float32)
+                yield signals(state, factors, profiles, wanted.rated), wanted.likes.astype(np.float32)
                 continue
             columns, values = top(unrated(first_scores(state, profiles), profiles), _CANDIDATES)
             pairs, found = listed(columns, values, kept.values.shape[1]), columns >= 0
             labels = np.where(found, np.take_along_axis(dense(wanted.liked), columns, axis=1), -1)
-            rows_of = signals(state, profiles, pairs)
+            rows_of = signals(state, factors, profiles, pairs)
             lists = np.repeat(rows_of[:1], columns.size, axis=0).reshape(*columns.shape, -1)
             lists[found] = rows_of
             yield lists[useful := (labels > 0).any(axis=1)], labels[useful]
@@ -138,11 +149,15 @@ class Auto(Model):
     def evidence(self, profiles: Feedback) -> Matrix:
         return profiles.rated
 
+    @cached_property
+    def _factors(self) -> Basis:
+        return factors_of(self.state)
+
     def scores_of(self, profiles: Feedback, pairs: Matrix) -> Dense:
         weights = {name[8:]: array for name, array in self.state.items() if name.startswith("network ")}
         if not weights:
             return at(first_scores(self.state, profiles), pairs)
-        return network.predict(weights, signals(self.state, profiles, pairs))
+        return network.predict(weights, signals(self.state, self._factors, profiles, pairs))
 
     def scores(self, profiles: Feedback) -> Dense:
         everything = sparse.csr_array(np.ones(profiles.values.shape, np.float32))

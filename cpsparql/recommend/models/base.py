@@ -35,11 +35,13 @@ class Model(ABC):
     """The fields are the settings. All that `fit` learns is in `state`, as arrays, which is what gets saved."""
 
     needs_features: ClassVar[bool] = False
+    needs_source: ClassVar[bool] = False
     seed: int = setting(0, most=2**32 - 1)
 
     def __post_init__(self) -> None:
         self.state: State = {}
         self.data: Dataset
+        self.crosses = self.needs_source  # whether it is fitted to the union of two domains
         for each in fields(self):
             value, rule = getattr(self, each.name), each.metadata
             if rule["choices"] and value not in rule["choices"]:
@@ -76,6 +78,10 @@ class Model(ABC):
     def uses_features(self) -> bool:
         return self.needs_features
 
+    def input(self, data: Dataset) -> Dataset:
+        """What it is fitted to."""
+        return data.joined if self.crosses else data
+
     def bytes_needed(self, data: Dataset) -> float:
         """About how much memory fitting takes, beyond the data and a few batches."""
         return 0
@@ -106,7 +112,7 @@ class Model(ABC):
         return top(self.allowed(self.scores(profiles), profiles), count)
 
     def allowed(self, scores: Dense, profiles: Feedback) -> Dense:
-        """In place, with -inf for what a user has rated and for the items of which nothing is known."""
+        """In place, with -inf for what a user has rated and for the items that are not recommendable."""
         scores[:, np.flatnonzero(~self.data.recommendable)] = -np.inf
         return unrated(scores, profiles)
 

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from cpsparql.recommend.dataset import Dataset, Feedback
-from cpsparql.recommend.kernels import listed, product, top
+from cpsparql.recommend.kernels import product
 from cpsparql.recommend.matrices import Dense, Matrix, column_sums, dense, ratio, row_sums, scaled, transposed
 from cpsparql.recommend.models import pairwise
 from cpsparql.recommend.models.base import Model, Progress, State, quiet, setting
-from cpsparql.recommend.models.similarity import Cosines
+from cpsparql.recommend.models.similarity import Cosines, peers
 from cpsparql.recommend.models.weights import WEIGHTINGS, user_weights
 from cpsparql.theory.diagnostics import InputError
 
@@ -84,7 +84,7 @@ class CrelFm(Model):
             users, items = dense(user_weights(liked, weights)), dense(weights)
         parameters = users, items, np.zeros(len(items), np.float32)
         rates = self.rate, self.regularisation, self.rate
-        pairwise.train(liked, _rivals(data), parameters, rates, self.epochs, rng, progress)
+        pairwise.train(liked, pairwise.rivals(data.feedback), parameters, rates, self.epochs, rng, progress)
         if not all(np.isfinite(array.sum()) for array in parameters):
             raise InputError("training diverged", hint="lower `rate`")
         return parameters
@@ -113,7 +113,9 @@ class CrelFm(Model):
             liked, own = profiles.liked[[row]], users[row : row + 1]
             own[:] = dense(user_weights(liked, self._weights)) if self.uses_features() else 0
             parameters, rates = (own, self.state["items"], self.state["biases"]), (self.rate, self.regularisation, 0.0)
-            pairwise.train(liked, _rivals(self.data), parameters, rates, self.epochs, self.rng(), quiet)
+            pairwise.train(
+                liked, pairwise.rivals(self.data.feedback), parameters, rates, self.epochs, self.rng(), quiet
+            )
         return users
 
     @cached_property
@@ -140,12 +142,5 @@ class CrelFm(Model):
         cosines = self._cosines.of(users)
         if self.recommender == "vsm":
             return cosines
-        known = np.flatnonzero(profiles.users >= 0)
-        cosines[known, profiles.users[known]] = 0
-        peers = listed(*top(cosines, self.neighbours, 0), cosines.shape[1])
-        return product(scaled(peers, ratio(1, row_sums(peers))), self.data.feedback.liked)
-
-
-def _rivals(data: Dataset) -> Dense:
-    """An item that no one has rated is not one that users passed over."""
-    return np.flatnonzero(column_sums(data.feedback.rated)).astype(np.int32)
+        nearest = peers(cosines, profiles.users, self.neighbours)
+        return product(scaled(nearest, ratio(1, row_sums(nearest))), self.data.feedback.liked)

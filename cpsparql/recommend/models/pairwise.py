@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from cpsparql.recommend.dataset import Feedback
 from cpsparql.recommend.kernels import compiled, parts
-from cpsparql.recommend.matrices import Dense, Matrix, row_of
+from cpsparql.recommend.matrices import Dense, Matrix, column_sums, row_of
 from cpsparql.recommend.models.base import Progress
 
 
@@ -50,6 +51,11 @@ def _unliked(triples: Dense, liked: Any) -> Dense:
             size -= half
         kept[n] = columns[place] != other
     return kept
+
+
+def rivals(feedback: Feedback) -> Dense:
+    """An item that no one has rated is not one that users passed over."""
+    return np.flatnonzero(column_sums(feedback.rated)).astype(np.int32)
 
 
 def sample(liked: Matrix, likes: Dense, others: Dense, rng: np.random.Generator) -> Dense:

@@ -22,7 +22,7 @@ from cpsparql.recommend.matrices import (
     transposed,
     with_values,
 )
-from cpsparql.recommend.models.als import Als
+from cpsparql.recommend.models.als import Als, Basis
 from cpsparql.recommend.models.base import State, quiet
 from cpsparql.recommend.models.ease import sparse_regressions
 from cpsparql.recommend.models.similarity import Cosines
@@ -126,12 +126,18 @@ def first_scores(state: State, profiles: Feedback) -> Dense:
     return scores
 
 
-def signals(state: State, profiles: Feedback, pairs: Matrix) -> Dense:
+def factors_of(state: State) -> Basis:
+    """What `signals` needs beside the state, worked out once for all batches."""
+    return Basis.of(state["factors"], _ALS.regularisation)
+
+
+def signals(state: State, factors: Basis, profiles: Feedback, pairs: Matrix) -> Dense:
     """A row for each stored place of `pairs`."""
-    return np.column_stack([*_signals(state, profiles, pairs), state["items"][pairs.indices]]).astype(np.float32)
+    columns = [*_signals(state, factors, profiles, pairs), state["items"][pairs.indices]]
+    return np.column_stack(columns).astype(np.float32)
 
 
-def _signals(state: State, profiles: Feedback, pairs: Matrix) -> Iterator[Dense]:
+def _signals(state: State, factors: Basis, profiles: Feedback, pairs: Matrix) -> Iterator[Dense]:
     user, interest = row_of(pairs), _interest(state, profiles)
     sizes = row_sums(profiles.rated)
     leniency = (row_sums(profiles.liked) + 1) / (sizes + 2)
@@ -147,7 +153,7 @@ def _signals(state: State, profiles: Feedback, pairs: Matrix) -> Iterator[Dense]
     for vectors, weights in ((spectrum, interest), (directions, interest), (directions, opinions)):
         tastes = weights @ vectors / (sizes[:, None] + 1)
         yield _softened(np.einsum("ij,ij->i", tastes[user], vectors[pairs.indices]))
-    yield np.einsum("ij,ij->i", _ALS.fold_in(profiles.liked, state["factors"])[user], state["factors"][pairs.indices])
+    yield np.einsum("ij,ij->i", _ALS.fold_in(profiles.liked, factors)[user], factors.fixed[pairs.indices])
     mainstream = ratio(profiles.rated @ state["items"][:, 0], sizes)
     yield from (np.log1p(sizes)[user], leniency[user], mainstream[user])
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from cpsparql.recommend.kernels import product, strongest
+from cpsparql.ranking.arrays import Ints
+from cpsparql.recommend.kernels import listed, product, strongest, top
 from cpsparql.recommend.matrices import Dense, Matrix, lengths, ratio, transposed
 
 
@@ -12,6 +13,13 @@ def without_self(block: Dense, first: int) -> Dense:
     """Of the rows of a square matrix from `first` on."""
     np.fill_diagonal(block[:, first:], 0)
     return block
+
+
+def peers(likeness: Dense, users: Ints, count: int) -> Matrix:
+    """From some users' likeness to all, each one's nearest others. A new user has the number -1."""
+    known = np.flatnonzero(users >= 0)
+    likeness[known, users[known]] = 0
+    return listed(*top(likeness, count, 0), likeness.shape[1])
 
 
 class Cosines:
