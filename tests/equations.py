@@ -3,7 +3,7 @@
 `ratings` maps a user to a dictionary from items to ratings, and `features` maps every item to a set.
 """
 
-from math import exp, log, log2, sqrt
+from math import comb, exp, log, log2, prod, sqrt
 
 import numpy as np
 
@@ -169,6 +169,112 @@ def als_solution(likes, items, alpha, ridge):
     return np.linalg.solve(items.T @ confidence @ items + ridge * np.eye(items.shape[1]), items.T @ confidence @ likes)
 
 
+def cross_loss(name, liked, users, targets, sources, s, alpha, ridge, coupling):
+    """Equations 6.2, 6.6 and 6.12. s[j][i] is 0 outside the neighbourhood of the target item j."""
+    total = 0
+    for j, q in enumerate(targets):
+        if name == "sim-mf":
+            total += sum((s[j][i] - q @ other) ** 2 for i, other in enumerate(sources))
+        elif name == "neighbor-mf":
+            total += sum(s[j][i] * ((q - other) ** 2).sum() for i, other in enumerate(sources))
+        else:
+            total += ((q - sum(s[j][i] * other for i, other in enumerate(sources))) ** 2).sum()
+    return als_loss(liked, users, np.vstack([targets, sources]), alpha, ridge) + coupling * total
+
+
+def cross_solution(name, is_source, n, likes, users, targets, sources, s, alpha, ridge, coupling):
+    """Equations 6.4, 6.5, 6.7, 6.8, 6.13 and 6.14, for item n of its domain."""
+    confidence, identity = np.diag(1 + alpha * likes), np.eye(users.shape[1])
+    others, weights = (targets, s[:, n]) if is_source else (sources, s[n])
+    if name == "sim-mf":
+        form = others.T @ others
+    elif name == "neighbor-mf":
+        form = weights.sum() * identity
+    elif not is_source:
+        form = identity
+    else:
+        form = (weights**2).sum() * identity
+        others = [q - sum(s[j][m] * sources[m] for m in range(len(sources)) if m != n) for j, q in enumerate(targets)]
+    pull = sum(weight * other for weight, other in zip(weights, others, strict=True))
+    left = users.T @ confidence @ users + coupling * form + ridge * identity
+    return np.linalg.solve(left, users.T @ confidence @ likes + coupling * pull)
+
+
+def jaccard(a, b):
+    return share(len(a & b), len(a | b))
+
+
+def fism_score(liked, item, inputs, outputs, biases, alpha, without=None):
+    others = [j for j in liked if j != without]
+    return biases[item] + max(len(others), 1) ** -alpha * sum(inputs[j] @ outputs[item] for j in others)
+
+
+def path_sim(a, b):
+    """Of two items, each given by the nodes that the meta-path leads through."""
+    return share(2 * len(a & b), len(a) + len(b))
+
+
+def linked(edges):
+    """Each node's neighbours, whichever way a link points."""
+    nodes = {node for edge in edges for node in edge}
+    return {n: ({b for a, b in edges if a == n} | {a for a, b in edges if b == n}) - {n} for n in nodes}
+
+
+def milne_witten(graph, a, b):
+    first, second = (graph[n] | {n} if graph.get(n) else set() for n in (a, b))
+    if not first & second:
+        return 0
+    fewer, more = sorted([len(first), len(second)])
+    whole = sum(map(bool, graph.values()))
+    return max(0, 1 - share(log(more) - log(len(first & second)), log(whole) - log(fewer)))
+
+
+def katz(graph, a, b, most, decay):
+    paths, lengths = [[a]], []
+    for length in (1, 2, 3):
+        paths = [[*path, n] for path in paths for n in graph.get(path[-1], ()) if n not in path]
+        lengths += [length for path in paths if path[-1] == b]
+    return sum(decay**length for length in lengths[:most]) / (decay + (most - 1) * decay**2)
+
+
+def strongest(vector, count):
+    return dict(sorted(vector.items(), key=lambda pair: -pair[1])[:count])
+
+
+def esa(texts, count):
+    """Each text's vector over the concepts, which are the texts. A word, and then a text, keeps so many."""
+    words = {name: text.lower().split() for name, text in sorted(texts.items())}
+    weights = {}
+    for name, own in words.items():
+        raw = {w: (1 + log(own.count(w))) * log(len(words) / sum(w in each for each in words.values())) for w in own}
+        weights[name] = {w: share(x, sqrt(dot(raw, raw))) for w, x in raw.items()}
+    vocabulary = {w for own in words.values() for w in own}
+    index = {w: strongest({c: weights[c].get(w, 0) for c in words}, count) for w in vocabulary}
+    return {
+        name: strongest({c: sum(x * index[w].get(c, 0) for w, x in own.items()) for c in words}, count)
+        for name, own in weights.items()
+    }
+
+
+def binomial_diversity(items, liked, everyones, genres):
+    """Vargas and others (2014), with α = 0.5. `everyones` lists the item of each like."""
+    every, size = set().union(*genres.values()), len(items)
+
+    def chance(genre, k):
+        p = sum(genre in genres[i] for i in everyones) / len(everyones)
+        if any(genres[i] for i in liked):
+            p = 0.5 * p + 0.5 * sum(genre in genres[i] for i in liked) / len(liked)
+        return comb(size, k) * p**k * (1 - p) ** (size - k)
+
+    counts = {g: k for g in every if (k := sum(g in genres[i] for i in items))}
+    coverage = prod(chance(g, 0) ** (1 / len(every)) for g in every if g not in counts)
+    patience = [
+        1 if k == 1 else share(sum(chance(g, n) for n in range(k, size + 1)), 1 - chance(g, 0))
+        for g, k in counts.items()
+    ]
+    return coverage * prod(p ** (1 / len(counts)) for p in patience) if counts else 0
+
+
 def ridge_regression(columns, target, inputs, ridges):
     """The weights of all the columns: those of the inputs, and 0 for the rest."""
     some, weights = columns[:, inputs], np.zeros(columns.shape[1])
@@ -182,6 +288,8 @@ def metrics(lists, training, test, features, threshold, length, graded):
     seen = {i: sum(i in each for each in training.values()) for i in features}
     liking = {i: sum(each.get(i, -1) >= threshold for each in training.values()) / len(training) for i in features}
     vectors = {i: dict.fromkeys(own, 1) for i, own in features.items()}
+    likes = {u: [i for i, r in rated.items() if r >= threshold] for u, rated in training.items()}
+    everyones = [i for own in likes.values() for i in own]
     rarest = min(filter(None, seen.values()))
 
     def mean(measure):
@@ -234,4 +342,5 @@ def metrics(lists, training, test, features, threshold, length, graded):
             )
         ),
         "err-ia": mean(err_ia),
+        "binomial-diversity": mean(lambda u, items: binomial_diversity(items, likes[u], everyones, features)),
     }

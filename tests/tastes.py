@@ -67,6 +67,34 @@ def world(seed, users=12, items=16, rated=6, genres=3):
     return World(ratings, features)
 
 
+@dataclass
+class Domains:
+    """Two worlds with the same users, tastes and features, and with colliding ids. The source is rated to 10."""
+
+    target: World
+    source: World
+
+    @property
+    def given(self):
+        turtle = self.target.turtle + "\n" + self.source.turtle.replace("ex:i", "ex:s")
+        return self.target.given | {
+            "source": cpsparql.connect(store_of(turtle)),
+            "source_ratings": self.source.frame().assign(rating=lambda rows: 2 * rows["rating"]),
+            "source_items": {item: f"{EX}s{item}" for item in self.source.features},
+        }
+
+    def train(self, model, **options):
+        return recommend.train(self.target.frame(), model=model, **self.given | options)
+
+    def evaluate(self, **options):
+        return recommend.evaluate(self.target.frame(), **self.given | options)
+
+
+def domains(seed, users=12, newcomers=0, **sizes):
+    """The newcomers come after the other users, and have rated only in the source domain."""
+    return Domains(world(seed, users, **sizes), world(seed + 100, users + newcomers, **sizes))
+
+
 def all_scores(recommender):
     """Users by items."""
     feedback = recommender.model.data.feedback

@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.special import log_softmax
 
 from cpsparql.recommend import kernels
-from cpsparql.recommend.matrices import dense, transposed
-from cpsparql.recommend.models import als, biased, ease, network
+from cpsparql.recommend.matrices import dense, largest, transposed
+from cpsparql.recommend.models import als, biased, ease, fism, heterec, network
 from cpsparql.recommend.models import pairwise as bpr
 from cpsparql.recommend.models.weights import content
 from tests import equations
@@ -252,3 +252,68 @@ def test_the_kernels_agree_with_numpy(seed):
     np.testing.assert_allclose(
         kernels.sampled(left, right, pairs), [kernels.at(f(terms, axis=1), pairs) for f in (np.sum, np.max)], rtol=1e-5
     )
+
+
+def test_jaccard_neighbours(seed):
+    tastes = world(seed)
+    likes = tastes.likes
+    fans = {item: {user for user in likes if item in likes[user]} for item in tastes.features}
+
+    def inn(user, item):
+        return sum(equations.jaccard(fans[item], fans[other]) for other in likes[user] - {item})
+
+    def unn(user, item):
+        others = {other: equations.jaccard(likes[user], likes[other]) for other in likes if other != user}
+        return sum(index for other, index in equations.strongest(others, 4).items() if item in likes[other])
+
+    assert agrees(tastes.train("inn"), tastes, inn) and agrees(tastes.train("unn:neighbours=4"), tastes, unn)
+
+
+def test_fism_scores_and_steps_down_its_loss(seed):
+    tastes, rng = world(seed), np.random.default_rng(seed)
+    fitted = tastes.train("fism:factors=3,alpha=0.7")
+    assert agrees(
+        fitted, tastes, lambda u, i: equations.fism_score(tastes.likes[u], i, *fitted.model.state.values(), 0.7)
+    )
+    triples = [(u, i, 15) for u in (2, 0) for i in sorted(tastes.likes[u])[:2]]
+    parameters = [rng.normal(0, 0.5, shape) for shape in ((16, 3), (16, 3), 16)]
+
+    def loss():
+        total = 0
+        for u, i, j in triples:
+            first, second = (equations.fism_score(tastes.likes[u], n, *parameters, 0.7, without=i) for n in (i, j))
+            used = [parameters[0][sorted(tastes.likes[u])], *(each[[i, j]] for each in parameters[1:])]
+            total += (1 - first + second) ** 2 / 2 + 0.3 / 2 * sum((each**2).sum() for each in used)
+        return total
+
+    moved = tuple(each.astype(np.float32) for each in parameters)
+    fism.descend(np.array(triples, np.int32), kernels.parts(fitted.model.data.feedback.liked), moved, 0.7, 2e-4, 0.3)
+    for before, after in zip(parameters, moved, strict=True):
+        np.testing.assert_allclose((before - after) / 2e-4, slope(loss, before), atol=0.02)
+
+
+def test_heterec_factorises_the_diffused_likes_and_weighs_them_by_bpr(seed):
+    tastes = world(seed)
+    fitted = tastes.train("heterec:factors=16,sweeps=150")
+    fans = [{user for user, liked in tastes.likes.items() if item in liked} for item in range(16)]
+    nodes = [fans, *([{f for f in tastes.features[item] if f[0] == path} for item in range(16)] for path in "tg")]
+    similar = np.array([[[equations.path_sim(a, b) for b in each] for a in each] for each in nodes])
+    found = [dense(heterec.path_sim(through, 16)) for through in fitted.model.meta_paths(fitted.model.data)]
+    np.testing.assert_allclose(found, similar, atol=1e-6)
+    # With as many factors as items, the factorisation loses next to nothing.
+    exact = dense(fitted.model.data.feedback.liked) @ np.tensordot(fitted.model.state["weights"], similar, 1)
+    np.testing.assert_allclose(all_scores(fitted), exact, atol=0.03 * np.ptp(exact))
+    margins = np.random.default_rng(seed).normal(0.3, 1, (50, 3))
+    weights = heterec.bpr_weights(margins).astype(float)
+    gradient = slope(lambda: np.log1p(np.exp(-margins @ weights)).mean() + 1e-3 / 2 * weights @ weights, weights)
+    assert weights.min() >= 0 and gradient.min() > -1e-4 and np.abs(gradient[weights > 0]).max() < 1e-4
+
+
+def test_the_largest_entries_and_a_product_with_a_dense_matrix(seed):
+    rng = np.random.default_rng(seed)
+    values = (rng.integers(0, 9, (70, 30)) * (rng.random((70, 30)) < rng.random((70, 1))) / 7).astype(np.float32)
+    entries, right = sparse.csr_array(values), rng.normal(size=(30, 5))
+    for row, found in zip(values, dense(largest(entries, 4)), strict=True):
+        kept = equations.strongest(dict(enumerate(row)), 4)
+        assert list(found) == [kept.get(n, 0) for n in range(30)]
+    np.testing.assert_allclose(kernels.product(entries, right), values @ right, atol=1e-5)

@@ -19,7 +19,7 @@ from cpsparql.recommend.matrices import dense
 from cpsparql.recommend.models.base import quiet
 from tests import equations, servers
 from tests.support import EXAMPLES, cli, shared
-from tests.tastes import world
+from tests.tastes import EX, world
 
 TASTES = world(3, users=80, items=48, rated=14, genres=4)
 BOOKS = (EXAMPLES / "ratings.csv", "--data", EXAMPLES / "books.ttl")
@@ -41,6 +41,7 @@ def test_each_metric_follows_its_equation(seed, protocol):
         frac=1, random_state=0
     )
     options = {"protocol": protocol, "limit": 5, "metrics": list(METRICS), "graded": bool(seed % 2)}
+    options["genres"] = [f"<{EX}g>", f"<{EX}t>"]
     report = recommend.evaluate(
         tastes.frame(), test=tastes.frame(test), lists={"tool": scored}, **options, **tastes.given
     )
@@ -186,7 +187,7 @@ def test_the_commands(tmp_path):
     )
     figures = pd.read_csv(io.StringIO(result.stdout), index_col="model")
     assert (
-        figures.shape == (2, 18) and figures["ndcg"].between(0, 1).all() and "<svg" in (tmp_path / "p.svg").read_text()
+        figures.shape == (2, 19) and figures["ndcg"].between(0, 1).all() and "<svg" in (tmp_path / "p.svg").read_text()
     )
 
 

@@ -11,6 +11,7 @@ import pytest
 import cpsparql
 from cpsparql import recommend
 from cpsparql.recommend.models.registry import MODELS
+from tests.support import ROOT
 from tests.tastes import EX, world
 
 TASTES = world(7, users=90, items=60, rated=12, genres=4)
@@ -21,7 +22,7 @@ NAMES = [
     "crel-fm:recommender=user-knn",
     "auto:protocol=rated-test-items",
 ]
-COLLABORATIVE = {"popular", "random", "item-knn", "user-knn", "bpr", "als", "ease"}
+COLLABORATIVE = {"popular", "random", "item-knn", "user-knn", "inn", "unn", "fism", "bpr", "als", "ease"}
 every_model = pytest.mark.parametrize("name", NAMES)
 trained = cache(TASTES.train)
 
@@ -132,6 +133,7 @@ def test_a_model_that_cannot_fit_says_so_before_it_starts():
         ("kahfm:recommender=fm", "use `crel-fm`"),
         ("crel-fm:recommender=vsm,vectors=ratings", "by their features"),
         ("bpr:rate=10,regularisation=10", "diverged"),
+        ("fism:rate=10", "diverged"),
     ],
 )
 def test_a_bad_setting_is_refused(name, message):
@@ -165,3 +167,18 @@ def test_a_file_that_is_no_whole_model_is_refused(tmp_path):
     np.savez(tmp_path / "later.npz", **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
     with pytest.raises(cpsparql.InputError, match="saved by a later cpsparql"):
         recommend.load_model(tmp_path / "later.npz")
+
+
+@pytest.mark.parametrize(
+    ("name", "known", "new"),
+    [
+        ("auto", ("dbr:Solaris_(novel)", -0.1483), ("dbr:Frankenstein", -0.2221)),
+        ("als", ("dbr:From_the_Earth_to_the_Moon", 0.6031), ("dbr:Dune_(novel)", 0.5519)),
+    ],
+)
+def test_a_model_saved_before_there_were_domains_gives_the_lists_that_it_gave(name, known, new):
+    """The files are of the examples' ratings, and were compressed afterwards."""
+    model = recommend.load_model(ROOT / "tests" / "saved" / f"{name}.npz")
+    rows = model.recommend("ada", 1) + model.recommend(liked="Dracula", limit=1, why=True)
+    assert [(row.item, row.score) for row in rows] == [(item, pytest.approx(x, abs=2e-4)) for item, x in (known, new)]
+    assert model.name == name and len(model.recommend_all(None)) == 24 * 36 - 169 and rows[1].why.liked

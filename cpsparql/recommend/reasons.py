@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpsparql.recommend.dataset import Feedback
+from cpsparql.ranking.arrays import Ints
+from cpsparql.recommend.dataset import Dataset, Feedback
 from cpsparql.recommend.lists import pair_scores
-from cpsparql.recommend.matrices import dense, matrix, row_of
+from cpsparql.recommend.matrices import Dense, dense, matrix, row_of
 from cpsparql.recommend.models.base import Model
 from cpsparql.recommend.models.weights import idf
 from cpsparql.theory.diagnostics import listing
@@ -29,6 +30,16 @@ class Reason:
         return self.text
 
 
+def _having(data: Dataset, items: list[int], wanted: Ints) -> Dense:
+    """Items by the wanted features. Another domain has other properties, so there a value is enough."""
+    features, found = data.features, dense(data.features.matrix[items][:, wanted])
+    for row, item in enumerate(items):
+        if item >= data.targets:
+            values = {features.values[n] for n in features.matrix[[item]].indices}
+            found[row] = [features.values[n] in values for n in wanted]
+    return found
+
+
 def reasons(model: Model, profile: Feedback, items: list[int]) -> list[Reason]:
     """The model scores the user anew without each liked item in turn, so this holds for any model."""
     data, liked = model.data, profile.liked.indices
@@ -47,7 +58,7 @@ def reasons(model: Model, profile: Feedback, items: list[int]) -> list[Reason]:
         order = np.argsort(-effect, kind="stable")[:_SHOWN]
         order = order[effect[order] > max(1e-6 * np.abs(scores).max(), 0.05 * effect.max(initial=0))]
         behind, own = liked[order].tolist(), features[[item]].indices
-        weights = (effect[order] @ features[behind][:, own]) * rarity[own] if behind else np.zeros(len(own))
+        weights = (effect[order] @ _having(data, behind, own)) * rarity[own] if behind else np.zeros(len(own))
         shared: dict[str, str] = {}  # DBpedia often has one value under several properties.
         for n in own[np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > 0)]].tolist():
             shared.setdefault(data.features.labels[n], data.features.paths[n])

@@ -36,7 +36,7 @@ MOST_TUNED = 100  # neighbours
 class Relating(Model):
     needs_source = True
     relatedness: str = setting("tf-idf", choices=MEASURES)
-    neighbours: int = setting(20, least=1, tune=(1, MOST_TUNED))
+    neighbours: int = setting(50, least=1, tune=(1, MOST_TUNED))
 
     def related(self, data: Dataset) -> Matrix:
         """S, as targets by sources."""
@@ -77,7 +77,7 @@ class Side:
 
 @dataclass
 class CrossMf(Relating, Als):
-    coupling: float = setting(10.0, most=1e6, tune=(0.1, 1000.0))
+    coupling: float = setting(30.0, most=1e6, tune=(0.1, 1000.0))
 
     def bytes_needed(self, data: Dataset) -> float:
         return 2 * super().bytes_needed(data) + 32.0 * int(data.related[self.relatedness].nnz)
@@ -124,6 +124,8 @@ class CrossMf(Relating, Als):
 @dataclass
 class SimMf(CrossMf):
     """Equation 6.2: λ_C Σ (s_ij − q_i · q_j)², over all pairs."""
+
+    coupling: float = setting(0.3, most=1e6, tune=(1e-4, 30.0))
 
     def shared(self, others: Dense) -> Dense | None:
         return np.float32(self.coupling) * (others.T @ others) if self.coupling else None

@@ -20,7 +20,7 @@ from cpsparql.recommend.matrices import Dense, Matrix, column_sums, row_of, row_
 from cpsparql.recommend.models import pairwise
 from cpsparql.recommend.models.base import Model, Progress, State, setting
 
-_TRIPLES = 20_000  # that BPR learns from
+_TRIPLES = 10_000  # that BPR learns from
 _RIDGE = 1e-3
 _TINY = np.float32(1e-9)
 
@@ -47,14 +47,15 @@ def improved(factors: Dense, projected: Dense, others: Dense, steps: int) -> Den
 
 
 def bpr_weights(margins: Dense) -> Dense:
-    """Given each meta-path's difference of scores in each triple."""
+    """Given each meta-path's difference of scores in each triple. No weight is negative."""
 
     def loss(weights: Dense) -> tuple[float, Dense]:
         totals, count = margins @ weights, max(len(margins), 1)
         value = _RIDGE / 2 * weights @ weights - log_expit(totals).sum() / count
         return float(value), _RIDGE * weights - expit(-totals) @ margins / count
 
-    return np.asarray(minimize(loss, np.ones(margins.shape[1]), jac=True, method="L-BFGS-B").x, np.float32)
+    start = np.ones(margins.shape[1])
+    return np.asarray(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(start)).x, np.float32)
 
 
 @dataclass
@@ -85,9 +86,8 @@ class HeteRec(Model):
             items = improved(items, product(back, product(fans, users)), users, 3)
         return items, product(similar, items)
 
-    def _users(self, liked: Matrix, items: Dense, diffused: Dense) -> Dense:
-        start = np.ones((liked.shape[0], self.factors), np.float32)
-        return improved(start, product(liked, diffused), items, 2 * self.sweeps)
+    def _users(self, projected: Dense, items: Dense) -> Dense:
+        return improved(np.ones_like(projected), projected, items, 2 * self.sweeps)
 
     def fit(self, data: Dataset, progress: Progress) -> State:
         liked, rng, found, margins = data.feedback.liked, self.rng(), [], []
@@ -96,12 +96,14 @@ class HeteRec(Model):
         for number, through in enumerate(self.meta_paths(data)):
             progress(number, self.properties + 1)
             found.append(self._factorise(liked, path_sim(through, self.neighbours)))
-            users, items = self._users(liked, *found[-1]), found[-1][0]
-            margins.append(np.einsum("ij,ij->i", users[user], items[better] - items[worse]))
+            items, diffused = found[-1]
+            # A like is left out of its user's profile, or the best meta-path would be one that just repeats it.
+            users = self._users(np.maximum(product(liked, diffused)[user] - diffused[better], 0), items)
+            margins.append(np.einsum("ij,ij->i", users, items[better] - items[worse]))
         items, diffused = map(np.stack, zip(*found, strict=True))
         return {"items": items, "diffused": diffused, "weights": bpr_weights(np.column_stack(margins).astype(float))}
 
     def scores(self, profiles: Feedback) -> Dense:
         paths = zip(*(self.state[name] for name in ("weights", "items", "diffused")), strict=True)
-        users = [weight * self._users(profiles.liked, items, diffused) for weight, items, diffused in paths]
+        users = [weight * self._users(product(profiles.liked, diffused), items) for weight, items, diffused in paths]
         return np.asarray(np.hstack(users) @ np.hstack(list(self.state["items"])).T)
