@@ -211,6 +211,8 @@ def test_the_commands(tmp_path):
     assert recommend.load_model(tmp_path / "m").name == "cd-auto"
     result = cli("recommend", tmp_path / "m", "--user", "yara", "--why")
     assert "you liked" in result.stdout and "source:" not in result.stdout and not result.stderr
+    result = cli("recommend", tmp_path / "m", "--liked", "Nosferatu", "--why", "--limit", 1)
+    assert "you liked Nosferatu; shares Bram Stoker (dbo:author) and Horror fiction" in result.stdout
     (copy := tmp_path / "viewings.csv").write_bytes(FILMS[-1].read_bytes())
     assert "would be overwritten" in cli("train", *BOOKS, *FILMS[:-1], copy, "-o", copy).stderr
 
@@ -240,5 +242,12 @@ def test_bad_input_is_refused(command, arguments, message, tmp_path):
 
 
 def test_the_source_never_borrows_the_targets_map():
-    with pytest.raises(cpsparql.InputError, match="give `--source-items`"):
-        BOTH.train("cd-vsm", source_items=None)
+    for items in (None, {"other": f"{EX}s1"}):
+        with pytest.raises(cpsparql.InputError, match="give `--source-items`"):
+            BOTH.train("cd-vsm", source_items=items)
+
+
+@pytest.mark.parametrize("name", ["cd-als", *FACTORISING])
+def test_a_ridge_that_leaves_no_taste_is_noted(name):
+    for model, alike in ((domains(0).train(name), True), (trained(name), False)):
+        assert ("at most two factors" in model.notes[-1]) == alike

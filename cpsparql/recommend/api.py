@@ -91,7 +91,8 @@ def train(
     notes = gathered.notes + tuning_notes(recipe, chosen, rules)
     if rules.protocol != ALL_UNRATED and chosen == recipe and not hasattr(rules.model(recipe), "protocol"):
         notes.append(f"the protocol has no effect on `{recipe}`, which is not tuned")
-    return Recommender(recipe.name, fitted(rules.model(chosen), gathered.data, progress or quiet), notes)
+    found = fitted(rules.model(chosen), gathered.data, progress or quiet)
+    return Recommender(recipe.name, found, notes + found.warnings())
 
 
 def load_model(path: str | os.PathLike[str]) -> Recommender:
@@ -167,9 +168,8 @@ def evaluate(
         gathered = gather(given, catalogue, items, _choice(features), threshold, timed, list(others.values()), other)
         splits = splitting.splits(gathered, seed)
         if BINOMIAL in possible:
-            found = read_genres(
-                catalogue, gathered.data.iris, genres, bool(genres) or BINOMIAL in named_metrics(metrics)
-            )
+            needed = bool(genres) or BINOMIAL in named_metrics(metrics)
+            found = read_genres(catalogue, gathered.data.iris, genres, needed)
             gathered.notes.extend([f"no `{BINOMIAL}`, as no item has a genre"] * (found is None))
             gathered = replace(gathered, data=replace(gathered.data, genres=found))
         gathered = with_relatedness(gathered, catalogue, recipes, tune > 0)

@@ -73,7 +73,7 @@ class Features:
     matrix: Matrix  # items by features, 0 or 1
     paths: Sequence[str]
     values: Sequence[str]
-    labels: Sequence[str]  # of the values; empty for those that only one item has
+    labels: Sequence[str]  # of the values; empty for those that occur only once
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -165,7 +165,9 @@ def read_features(source: Source, iris: Sequence[str], choice: FeatureChoice) ->
     # A blank node's name changes from one answer to the next, and a path may be found twice.
     distinct = {pairs[n]: n for n in np.flatnonzero(common).tolist() if pairs[n][1][0] != "_"}
     kept = [distinct[pair] for pair in sorted(distinct)]
-    labels = labels_of(source, list({pairs[n][1] for n in kept if counts[n] > 1}))
     found = whole[:, kept].sorted_indices()
     paths, values = [pairs[n][0] for n in kept], [pairs[n][1] for n in kept]
+    terms = Vocabulary()
+    shared = np.bincount(terms.number(values), counts[kept]) > 1
+    labels = labels_of(source, terms.cells(np.flatnonzero(shared)))
     return Features(found, paths, values, [labels.get(value, "") for value in values])

@@ -98,7 +98,8 @@ def gather(
     if catalogue is not None:
         _require_iris(ratings[0], mapped, [iris[n] for n in ids.find(ratings[0].item.texts)], "--items")
         if source:
-            _require_iris(source.ratings, source.mapped, source.iris, "--source-items")
+            rated = [source.iris[n] for n in source.items.find(source.ratings.item.texts)]
+            _require_iris(source.ratings, source.mapped, rated, "--source-items")
         with catalogue.reading(volatile=True):
             features = read_features(catalogue.source, iris, choice)
             labels = labels_of(catalogue.source, [encode(Iri(iri)) for iri in iris if iri])

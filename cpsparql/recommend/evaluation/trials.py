@@ -121,7 +121,7 @@ def try_model(recipe: Recipe, data: Dataset, test: Feedback, rules: Rules, progr
         values |= errors(predicted(model, rules.model(chosen), data, test), test.values.data)
     if set(SEMANTICS) & set(rules.metrics) and isinstance(model, CrelFm) and model.vectors == "trained":
         values |= semantics(model, model.data, "robustness" in rules.metrics)
-    return Result(values | {"seconds": seconds}, tuning_notes(recipe, chosen, rules))
+    return Result(values | {"seconds": seconds}, tuning_notes(recipe, chosen, rules) + model.warnings())
 
 
 def try_lists(users: Ints, items: Ints, given: Dense | None, data: Dataset, test: Feedback, rules: Rules) -> Result:

@@ -21,6 +21,7 @@ from cpsparql.recommend.models.base import Model, Progress, State, setting
 
 STEPS = 3  # of conjugate gradients in a sweep, from the last sweep's solution
 _STEPS_ANEW = 20  # from nothing
+_FAINT = 0.01  # a direction's strength among the items' factors, beside the ridge
 Step = Callable[[Dense, Dense], tuple[Dense, Dense]]  # from the items' and the users' factors to better ones
 
 
@@ -147,6 +148,12 @@ class Als(Model):
         users = np.zeros((liked.shape[0], self.factors), np.float32)
         improve(liked, users, items, self.alpha, _STEPS_ANEW)
         return users
+
+    def warnings(self) -> list[str]:
+        """The ridge wipes out each direction that is weaker than itself, which on few ratings is nearly all."""
+        if np.count_nonzero(self._basis.spectrum > (1 + _FAINT) * self.regularisation) >= min(self.factors, 3):
+            return []
+        return ["`regularisation` leaves at most two factors in use on these ratings; lower it, or use `--tune`"]
 
     @cached_property
     def _basis(self) -> Basis:

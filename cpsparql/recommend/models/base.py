@@ -94,6 +94,10 @@ class Model(ABC):
         """The ratings that the model reads. A user with none gets what is popular."""
         return profiles.liked
 
+    def warnings(self) -> list[str]:
+        """What its user should know, once it is fitted."""
+        return []
+
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
 

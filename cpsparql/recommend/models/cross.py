@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -54,9 +55,12 @@ class Related(Relating):
         nothing = sparse.csr_array((data.targets, len(data.items)), dtype=np.float32)
         return {"related": sparse.vstack([nothing, by_source], format="csr")}
 
+    @cached_property
+    def _useful(self) -> Dense:
+        return np.asarray(row_sums(self.state["related"]) > 0)
+
     def evidence(self, profiles: Feedback) -> Matrix:
-        useful = row_sums(self.state["related"]) > 0
-        return with_values(profiles.liked, useful[profiles.liked.indices], prune=True)
+        return with_values(profiles.liked, self._useful[profiles.liked.indices], prune=True)
 
     def scores(self, profiles: Feedback) -> Dense:
         return product(profiles.liked, self.state["related"])
