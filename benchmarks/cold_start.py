@@ -9,16 +9,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import matplotlib
 import numpy as np
 import pandas as pd
 
 import cpsparql
 from benchmarks.figures import CPSPARQL, SHARED, WORK, Figure, medians, process
+from cpsparql.catalogue import Catalogue
 from cpsparql.recommend import evaluate, train
 from cpsparql.recommend.domains import SourceRatings
 from cpsparql.recommend.evaluation.cold_start import ColdStartReport
+from cpsparql.recommend.evaluation.splits import ColdStart
+from cpsparql.recommend.evaluation.trials import Rules, try_model
 from cpsparql.recommend.features import FeatureChoice, read_features
-from cpsparql.recommend.gathering import gather
+from cpsparql.recommend.gathering import Gathered, gather
 from cpsparql.recommend.models.cross import MEASURES
 from cpsparql.recommend.models.registry import Recipe, fitted
 from cpsparql.recommend.ratings import read_items, read_ratings
@@ -61,15 +65,18 @@ def generated(users: int, items: int, likes: int = 20) -> Path:
     return folder
 
 
-def _parts(case: str, given: dict[str, Any], graph: Path, measures: list[str]) -> Iterator[Figure]:
-    """With the data read: each beside the fit of ALS to the same union."""
-    catalogue = cpsparql.connect(graph)
+def _gathered(given: dict[str, Any], catalogue: Catalogue) -> Gathered:
     other = SourceRatings(read_ratings(given["source_ratings"]), given.get("source_items"))
     gathered = gather([read_ratings(given["ratings"])], catalogue, given.get("items"), source_ratings=other)
-    data = with_relatedness(gathered, catalogue, [Recipe(name) for name in CROSS]).data
+    return with_relatedness(gathered, catalogue, [Recipe(name) for name in CROSS])
+
+
+def _parts(case: str, given: dict[str, Any], graph: Path, measures: list[str]) -> Iterator[Figure]:
+    """With the data read: each beside the fit of ALS to the same union."""
+    gathered = _gathered(given, catalogue := cpsparql.connect(graph))
 
     def fit(name: str) -> None:
-        fitted(Recipe(name).model(), data)
+        fitted(Recipe(name).model(), gathered.data)
 
     def relate(measure: str) -> None:
         with_relatedness(gathered, catalogue, [Recipe(CROSS[0], {"relatedness": measure})])
@@ -103,12 +110,22 @@ def run() -> Iterator[Figure]:
             yield Figure(f"{case}: the command, `{name}`", time, peer, 0.5)
 
 
+def defaults() -> None:
+    """The MRR of the validation likes, with no tuning."""
+    data, rules = _gathered(stand_in(), cpsparql.connect(GRAPH)).data, Rules(metrics=["mrr"])
+    splits = ColdStart.of(data.feedback, 10, 5, 0).for_tuning()
+    for name in ("cd-als", *CROSS, "cd-auto"):
+        results = [try_model(Recipe(name), data.with_feedback(kept), held, rules) for kept, held in splits]
+        print(f"{name}: {np.mean([np.mean(each.values['mrr']) for each in results]):.3f}")
+
+
 def tables(models: list[str]) -> None:
     """Every setting is tuned on the validation likes."""
     report = evaluate(source=GRAPH, models=models, split="cold-start", tune=TRIALS, jobs=2, **stand_in())
     assert isinstance(report, ColdStartReport)
     WORK.mkdir(parents=True, exist_ok=True)
-    report.plot(WORK / "cold-start.svg")
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        report.plot(WORK / "cold-start.svg")
     for metric, rows in report.by_size().groupby("metric", sort=False):
         table = rows.droplevel("metric")
         table = pd.concat(
@@ -125,3 +142,5 @@ def tables(models: list[str]) -> None:
 if __name__ == "__main__":
     everything = ["popular", *BASELINES, *(f"cd-{name}" for name in BASELINES), *CROSS]
     tables(sys.argv[1:] or [*everything, *(f"related:relatedness={measure}" for measure in LINKED)])
+    if not sys.argv[1:]:
+        defaults()

@@ -82,9 +82,10 @@ def run(
             for recipe, found in zip(recipes, chosen, strict=True):
                 notes += [f"{recipe}: {note}" for note in tuning_notes(recipe, found, rules)]
             rules = replace(rules, tune=0)
-        tasks = [(recipe, n) for recipe in chosen for n in range(len(splits))]
+        # Split by split, so that each worker's share has slow models and quick ones.
+        tasks = [(recipe, n) for n in range(len(splits)) for recipe in chosen]
         done = _each(pool, _try, (data, splits, rules), tasks, progress)
-    results = {str(recipe): done[n * len(splits) : (n + 1) * len(splits)] for n, recipe in enumerate(recipes)}
+    results = {str(recipe): done[n :: len(recipes)] for n, recipe in enumerate(recipes)}
     for name, given in lists.items():
         users, items = data.users.of_column(given.user), data.items.of_column(given.item)
         results[name] = [try_lists(users, items, given.value, data, splits[0][1], rules)]
