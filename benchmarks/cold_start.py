@@ -134,7 +134,7 @@ def tables(models: list[str]) -> None:
         table = table.dropna(axis=1, how="all")
         print(f"\n| `{metric}` | {' | '.join(map(str, table))} |\n| --- |{' ---: |' * table.shape[1]}")
         for name, row in table.iterrows():
-            cells = ("" if np.isnan(value) else f"{value:.3f}" for value in row)
+            cells = ("" if np.isnan(value) else f"{value:.3f}" if value >= 5e-4 else "<0.001" for value in row)
             print(f"| `{name}` | {' | '.join(cells)} |")
     print("", *report.notes, sep="\n")
 
