@@ -37,6 +37,7 @@ class Catalogue:
     def __init__(self, source: Source) -> None:
         self.source = source
         self._lists: Lists | None = None
+        self._held: Lists | None = None
         self._lock = RLock()
 
     def __enter__(self) -> Self:
@@ -53,6 +54,9 @@ class Catalogue:
     def reading(self, volatile: bool = False) -> Iterator[Lists]:
         """What has been read, if the source can vouch that it has not changed since."""
         with self._lock:
+            if self._held and not volatile:
+                yield self._held
+                return
             if volatile:
                 self.source.version()
                 yield Lists(self.source)
@@ -61,6 +65,15 @@ class Catalogue:
             self._lists = None if lists.version is None else lists
             yield lists
             lists.save()
+
+    @contextmanager
+    def unchanging(self) -> Iterator[None]:
+        """Within it each list is read once, even from a source that cannot vouch that it has not changed."""
+        with self.reading() as self._held:
+            try:
+                yield
+            finally:
+                self._held = None
 
     def run(self, query: str) -> Table:
         """The whole answer to a SELECT query, as it is written."""

@@ -45,7 +45,9 @@ def test_the_model_only_breaks_ties(seed, model, connect_to):
         assert [(r.item, r.score, r.model_score) for r in source.rank(theory, limit, **options)] == rows[:limit]
     levels = oracle.levels({iri for iri, _, _ in rows})
     assert {row.item: row.level for row in source.rank(theory, None, levels=True, **options)} == levels
-    assert [row.item for row in source.rank(theory, None, best=True, **options)] == [r[0] for r in rows if levels[r[0]] == 1]
+    assert [row.item for row in source.rank(theory, None, best=True, **options)] == [
+        r[0] for r in rows if levels[r[0]] == 1
+    ]
     listed = model.recommend(user, None, prefs=theory, source=source, closed=oracle.closed)
     assert [(MAP[row.item], row.score, row.model_score) for row in listed] == [row for row in rows if row[0] in KNOWN]
 
@@ -70,7 +72,7 @@ def test_both_commands_give_one_ranking(saved):
     assert [(r["item"].rpartition("/")[2], r["score"], r["model_score"]) for r in table(query)] == [
         (r["item"].removeprefix("dbr:").rpartition("/")[2], r["score"], r["model_score"]) for r in table(other)
     ]
-    assert len(table(query)) == 33 and "the model knows 35 of the 36 items" in query.stderr
+    assert len(table(query)) == 19 and "items; the others come last among their ties" in query.stderr
     everyone = table(cli("recommend", saved, "--prefs", EXAMPLES / "giorgio.prefs", "--all", *shared))
     assert [row for row in everyone if row["user"] == "ada"] == table(other)
 

@@ -219,4 +219,4 @@ def test_the_command(tmp_path):
     assert cli("check", tmp_path / "ada.prefs").exit_code == 0
     assert cli(*arguments, "ada").stdout == (tmp_path / "ada.prefs").read_text()
     assert (done := cli(*arguments, "adda")).exit_code == 2 and "did you mean `ada`" in done.stderr
-    assert "no source" in cli("learn", EXAMPLES / "ratings.csv", "--user", "ada").stderr
+    assert "needs the source" in cli("learn", EXAMPLES / "ratings.csv", "--user", "ada").stderr

@@ -15,7 +15,8 @@ FILMS = """
 dbr:The_Matrix a dbo:Film ; rdfs:label "The Matrix"@en, "Matrix"@de .
 dbr:The_Matrix_Reloaded a dbo:Film ; rdfs:label "The Matrix Reloaded"@en .
 dbr:The_Matrix_2 dbo:wikiPageRedirects dbr:The_Matrix_Reloaded ; rdfs:label "Matrix II"@en .
-<http://dbpedia.org/resource/Heat_(1995_film)> a dbo:Film ; rdfs:label "Heat (1995 film)"@en ; dbo:director dbr:Michael_Mann .
+<http://dbpedia.org/resource/Heat_(1995_film)> a dbo:Film ; rdfs:label "Heat (1995 film)"@en ;
+  dbo:director dbr:Michael_Mann .
 <http://dbpedia.org/resource/Heat_(1972_film)> a dbo:Film ; rdfs:label "Heat (1972 film)"@en .
 <http://dbpedia.org/resource/Heat_(novel)> a dbo:Book ; rdfs:label "Heat (novel)"@en .
 <http://dbpedia.org/resource/Am%C3%A9lie> a dbo:Film .

@@ -25,7 +25,7 @@ def learn(source: options.SourceOptions, user: str, output: Path | None, **given
     """
     from cpsparql import recommend
 
-    options.check_outputs([output], [given["ratings"], given["items"], *source.data])
+    options.check_outputs([output], rated.inputs(source, given))
     with rated.arguments(source, given, "Reading") as arguments:
         del arguments["progress"]
         learner = recommend.learner(**arguments)

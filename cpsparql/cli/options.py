@@ -73,11 +73,11 @@ def write(chunks: str | Iterable[str], path: Path | None = None) -> None:
         file.flush()
 
 
-def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
     """Before the work, which may take long."""
     from cpsparql.recommend.saving import writable
 
-    taken = list(filter(None, inputs))
+    taken = list(inputs)
     for output in map(writable, filter(None, outputs)):
         for path in taken:
             if output.resolve() == path.resolve() or (output.exists() and path.exists() and output.samefile(path)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import click
@@ -43,3 +44,7 @@ def arguments(source: options.SourceOptions, given: dict[str, Any], task: str) -
         if catalogue:
             catalogue.source.progress = progress
         yield given | {"source": catalogue, "features": features, "progress": progress}
+
+
+def inputs(source: options.SourceOptions, given: dict[str, Any]) -> list[Path]:
+    return [*source.data, *(value for value in given.values() if isinstance(value, Path))]

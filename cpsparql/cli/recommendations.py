@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from math import isnan
+from collections.abc import Callable, Iterable, Sequence
+from math import nan
+from typing import Any
 
 from cpsparql.cli.tables import render
-from cpsparql.ranking.formats import WRITERS
+from cpsparql.ranking.formats import WRITERS, float_cells
+from cpsparql.ranking.result import MODEL_SCORE
 from cpsparql.recommend import Recommendation, Recommender, Report
 from cpsparql.recommend.evaluation.cold_start import ColdStartReport
 from cpsparql.recommend.models.base import Progress, quiet
 from cpsparql.sources.table import Table
+from cpsparql.theory import limits
 from cpsparql.theory.terms import quote
 
 Columns = dict[str, list[str] | list[float]]
@@ -22,20 +25,23 @@ def everyones(recommender: Recommender, limit: int, progress: Progress | None) -
 
 
 def someones(
-    recommender: Recommender,
+    rows_of: Callable[[str | None], list[Recommendation]],
     users: Sequence[str | None],
-    liked: Sequence[str],
-    limit: int,
-    why: bool,
+    names: Sequence[str],
     progress: Progress | None,
 ) -> Columns:
     rows: list[Recommendation] = []
     for done, user in enumerate(users):
         if progress and done:
             progress(done, len(users))
-        rows += recommender.recommend(user, limit, liked=liked, why=why)
-    columns: Columns = {name: [getattr(row, name) for row in rows] for name in ("user", "item", "score", "label")}
-    return columns | ({"why": [str(row.why) for row in rows]} if why else {})
+        rows += rows_of(user)
+        limits.require(len(rows), limits.RECOMMENDED_ROWS, "recommendations at once", hint="lower the limit")
+    columns: dict[str, list[Any]] = {name: [getattr(row, name) for row in rows] for name in names}
+    spellings: dict[str, Callable[[Any], Any]] = {
+        "why": lambda why: str(why or ""),
+        MODEL_SCORE: lambda score: nan if score is None else score,
+    }
+    return columns | {name: list(map(spellings[name], columns[name])) for name in spellings if name in columns}
 
 
 def figures(report: Report, form: str) -> Columns:
@@ -57,9 +63,7 @@ def printed(columns: Columns, form: str) -> Iterable[str]:
             )
         if values and isinstance(values[0], int):
             return list(map(str, values))
-        # Nine digits tell any two single floats apart, and the exponent makes each an xsd:double.
-        spelling = "{:.4f}" if form == "table" else "{:.8e}"
-        return ["" if isnan(value) else spelling.format(value) for value in map(float, values)]
+        return float_cells(map(float, values), rounded=form == "table")
 
     if form == "table":
         numeric = [n for n, values in enumerate(columns.values()) if values and not isinstance(values[0], str)]

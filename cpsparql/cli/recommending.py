@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -19,9 +21,23 @@ from cpsparql.theory.diagnostics import counted
 )
 @options.limit
 @click.option("--why", is_flag=True, help="Add the liked items and the features behind each recommendation.")
+@click.option("--prefs", metavar="PREFS", help="Rank by this theory, and let the model break its ties. Needs a source.")
+@options.source
+@options.closed
+@options.allow_service
 @options.result_format
 def recommend(
-    model: Path, user: str | None, everyone: bool, liked: tuple[str, ...], limit: int | None, why: bool, form: str
+    model: Path,
+    user: str | None,
+    everyone: bool,
+    liked: tuple[str, ...],
+    limit: int | None,
+    why: bool,
+    prefs: str | None,
+    source: options.SourceOptions,
+    closed: bool,
+    allow_service: bool,
+    form: str,
 ) -> None:
     """List unrated items, best first.
 
@@ -30,26 +46,43 @@ def recommend(
       cpsparql recommend books.model --user ada --why
       cpsparql recommend books.model --liked Dracula --liked Frankenstein
       cpsparql recommend books.model --all --format csv
+      cpsparql recommend books.model --user ada --prefs examples/giorgio.prefs --data examples/books.ttl
     """
     if everyone == (user is not None or bool(liked)):
         raise click.UsageError("give --user or --liked, or else --all")
+    if prefs is None and (source.given or closed or allow_service):
+        raise click.UsageError("a source, --closed and --allow-service are for --prefs")
+    if prefs is not None and not source.given:
+        raise click.UsageError("--prefs needs the source of the items: --data FILE, --store DIR or --endpoint URL")
     from cpsparql.cli.progress import bar
     from cpsparql.cli.recommendations import everyones, printed, someones
-    from cpsparql.recommend import load_model
+    from cpsparql.ranking.request import Wishes
+    from cpsparql.ranking.result import MODEL_SCORE
+    from cpsparql.recommend import Recommendation, load_model
 
-    recommender, count = load_model(model), 10 if limit is None else limit
-    with bar("Recommending") as progress:
-        users = recommender.users if everyone else [user]
-        columns = (
-            everyones(recommender, count, progress)
-            if everyone and not why
-            else someones(recommender, users, liked, count, why, progress)
-        )
+    count, notes = 10 if limit is None else limit, list[str]()
+    request = (
+        None if prefs is None else Wishes(count, closed).request(options.accepted(prefs, None, closed, allow_service))
+    )
+    recommender = load_model(model)
+    users: Sequence[str | None] = recommender.users if everyone else [user]
+    names = ["user", "item", "score", *[MODEL_SCORE] * bool(request), "label", *["why"] * why]
+    with source.connect() if request else nullcontext() as catalogue, bar("Recommending") as progress:
+
+        def rows_of(name: str | None) -> list[Recommendation]:
+            if not (request and catalogue):
+                return recommender.recommend(name, count, liked=liked, why=why)
+            rows, ranking = recommender.preferred(catalogue, request, name, liked, why)
+            notes.extend(ranking.notes if name == users[0] else ())
+            return rows
+
+        at_once = everyone and not why and not request
+        with catalogue.unchanging() if catalogue else nullcontext():
+            columns = everyones(recommender, count, progress) if at_once else someones(rows_of, users, names, progress)
     options.write(printed(columns, form))
-    if user is not None and user.strip() not in recommender.users.numbers:
-        basis = "come from --liked alone" if liked else "are the most liked items"
-        options.note(f"the model does not know the user `{user}`, so these {basis}")
-    if everyone and (others := len(recommender.impersonal_users())):
-        options.note(f"the model can use no rating of {counted(others, 'user')}, so they get the most liked items")
-    elif (liked or (user or "").strip() in recommender.users.numbers) and not recommender.is_personal(user, liked):
-        options.note("the model can use none of these ratings, so these are the most liked items")
+    if not everyone:
+        notes += recommender.notes_on(user, liked)
+    elif others := len(recommender.impersonal_users()):
+        notes.append(f"the model can use no rating of {counted(others, 'user')}, so they get the most liked items")
+    for message in notes:
+        options.note(message)

@@ -36,20 +36,13 @@ def train(source: options.SourceOptions, output: Path, **given: Any) -> None:
       cpsparql train examples/ratings.csv --data examples/books.ttl -o books.model
     """
     from cpsparql import recommend
-    from cpsparql.recommend.saving import writable
 
-    _spare(writable(output), source, given)
+    options.check_outputs([output], rated.inputs(source, given))
     with rated.arguments(source, given, "Training") as arguments:
         recommender = recommend.train(**arguments)
     recommender.save(output)
     for message in recommender.notes:
         options.note(message)
-
-
-def _spare(output: Path, source: options.SourceOptions, given: dict[str, Any]) -> None:
-    inputs = [*source.data, *(value for value in given.values() if isinstance(value, Path))]
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise click.UsageError(f"{output} is one of the inputs, and would be overwritten")
 
 
 @click.command()
@@ -87,10 +80,10 @@ def evaluate(source: options.SourceOptions, plot: Path | None, form: str, **give
     from cpsparql.recommend.evaluation.choices import chosen_metrics, one_of
     from cpsparql.recommend.evaluation.report import plot_axes, require_plot
     from cpsparql.recommend.evaluation.splits import COLD_START, SPLITS
-    from cpsparql.recommend.saving import writable
 
     if plot:
-        require_plot(writable(plot))
+        options.check_outputs([plot], rated.inputs(source, given))
+        require_plot(plot)
         if not given["split"] or one_of(given["split"], SPLITS, "split") != COLD_START:
             plot_axes(chosen_metrics(given["metrics"], with_features=True))
     with rated.arguments(source, given, "Evaluating") as arguments:

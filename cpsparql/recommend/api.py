@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from operator import index
 from pathlib import Path
 
-from cpsparql.catalogue import Catalogue
 from cpsparql.recommend import saving
+from cpsparql.recommend.arguments import GivenFeatures, feature_choice, perhaps_connected
 from cpsparql.recommend.domains import GivenItems, SourceRatings
 from cpsparql.recommend.evaluation.choices import Splitting, chosen_metrics, named_metrics, one_of
 from cpsparql.recommend.evaluation.genres import read_genres
@@ -19,7 +18,6 @@ from cpsparql.recommend.evaluation.report import Report
 from cpsparql.recommend.evaluation.running import run
 from cpsparql.recommend.evaluation.splits import COLD_START
 from cpsparql.recommend.evaluation.trials import Rules, tuned, tuning_notes
-from cpsparql.recommend.features import FeatureChoice
 from cpsparql.recommend.gathering import gather
 from cpsparql.recommend.models.base import Progress, quiet
 from cpsparql.recommend.models.registry import UNION, Recipe, check, check_domains, fitted
@@ -27,25 +25,7 @@ from cpsparql.recommend.protocols import ALL_UNRATED, PROTOCOLS
 from cpsparql.recommend.ratings import GivenRatings, Ratings, read_lists, read_ratings
 from cpsparql.recommend.recommender import Recommender
 from cpsparql.recommend.relatedness.measures import with_relatedness
-from cpsparql.sources.access import Access
-from cpsparql.sources.opening import open_source
 from cpsparql.theory.diagnostics import InputError
-
-
-@contextmanager
-def _connected(source: object) -> Iterator[Catalogue | None]:
-    """A catalogue is its caller's to close."""
-    if source is None or isinstance(source, Catalogue):
-        yield source
-        return
-    with Catalogue(open_source([source], Access())) as catalogue:
-        yield catalogue
-
-
-def _choice(features: FeatureChoice | str | Sequence[str] | None) -> FeatureChoice | None:
-    if features is None or isinstance(features, FeatureChoice):
-        return features
-    return FeatureChoice(features) if isinstance(features, str) else FeatureChoice(paths=tuple(features))
 
 
 def _source_ratings(ratings: GivenRatings | None, items: GivenItems, threshold: float | None) -> SourceRatings | None:
@@ -64,7 +44,7 @@ def train(
     *,
     items: GivenItems = None,
     model: str | None = None,
-    features: FeatureChoice | str | Sequence[str] | None = None,
+    features: GivenFeatures = None,
     threshold: float | None = None,
     source_ratings: GivenRatings | None = None,
     source_items: GivenItems = None,
@@ -83,8 +63,8 @@ def train(
     check_domains([recipe], source_ratings is not None, source is not None)
     rules.model(recipe)
     given, other = read_ratings(ratings), _source_ratings(source_ratings, source_items, source_threshold)
-    with _connected(source) as catalogue:
-        gathered = gather([given], catalogue, items, _choice(features), threshold, source_ratings=other)
+    with perhaps_connected(source) as catalogue:
+        gathered = gather([given], catalogue, items, feature_choice(features), threshold, source_ratings=other)
         gathered = with_relatedness(gathered, catalogue, [recipe], bool(rules.tune))
     check(rules.model(recipe), gathered.data, recipe.name)
     chosen = tuned(recipe, gathered.data, rules, progress or quiet)
@@ -119,7 +99,7 @@ def evaluate(
     test: GivenRatings | None = None,
     models: Sequence[str] = (),
     lists: Mapping[str, GivenRatings] | Sequence[str | os.PathLike[str]] = (),
-    features: FeatureChoice | str | Sequence[str] | None = None,
+    features: GivenFeatures = None,
     threshold: float | None = None,
     source_ratings: GivenRatings | None = None,
     source_items: GivenItems = None,
@@ -164,8 +144,10 @@ def evaluate(
     others = {f"{name} (lists)" if name in map(str, recipes) else name: each for name, each in named.items()}
     given = [read_ratings(ratings), *([] if test is None else [read_ratings(test)])]
     other, timed = _source_ratings(source_ratings, source_items, source_threshold), kind == "temporal"
-    with _connected(source) as catalogue:
-        gathered = gather(given, catalogue, items, _choice(features), threshold, timed, list(others.values()), other)
+    with perhaps_connected(source) as catalogue:
+        gathered = gather(
+            given, catalogue, items, feature_choice(features), threshold, timed, list(others.values()), other
+        )
         splits = splitting.splits(gathered, seed)
         if BINOMIAL in possible:
             needed = bool(genres) or BINOMIAL in named_metrics(metrics)

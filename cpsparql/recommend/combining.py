@@ -27,7 +27,7 @@ class Bridge:
         self._place_of[named] = places = self._cells.number([f"<{data.iris[n]}>" for n in named.tolist()])
         self._members, self._starts = named[np.argsort(places, kind="stable")], starts_of(np.bincount(places))
         # Where the ratings name items by their IRIs, any item has an id.
-        self.open = all(iri_of(data.items[n]) == data.iris[n] for n in named.tolist())
+        self.open = all(iri_of(data.items[n]) == data.iris[n] for n in named[named < data.targets].tolist())
 
     def best(self, profile: Feedback, places: Ints) -> tuple[Ints, Dense]:
         """For each of the distinct places, the item with the highest score, and that score or NaN."""
@@ -42,7 +42,8 @@ class Bridge:
         return items[firsts], scores[firsts]
 
     def advice(self, profile: Feedback, notes: Sequence[str], only_known: bool = False) -> Advice:
-        rated = self._place_of[profile.values.indices]
+        """The items of a source domain are left out, as the rated ones are."""
+        rated = np.append(self._place_of[profile.values.indices], self._place_of[self.model.data.targets :])
         cells = self._cells.all_cells
         return Advice(cells, rated[rated >= 0], lambda places: self.best(profile, places)[1], notes, only_known)
 

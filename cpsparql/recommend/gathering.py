@@ -11,8 +11,7 @@ from scipy import sparse
 from cpsparql.catalogue import Catalogue
 from cpsparql.ranking.labels import labels_of
 from cpsparql.recommend.dataset import SOURCE, Dataset, Feedback, Ids, default_threshold
-from cpsparql.recommend.domains import GivenItems as GivenItems
-from cpsparql.recommend.domains import SourceDomain, SourceRatings, parted, rescaled
+from cpsparql.recommend.domains import GivenItems, SourceDomain, SourceRatings, parted, rescaled
 from cpsparql.recommend.features import FeatureChoice, Features, read_features, unused_paths
 from cpsparql.recommend.matrices import Dense, column_sums, matrix
 from cpsparql.recommend.ratings import LARGEST, Ratings, iri_of, read_items

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from cpsparql.catalogue import Catalogue
+from cpsparql.ranking.advice import Advice
+from cpsparql.ranking.request import Request, Wishes
+from cpsparql.ranking.result import Ranking
 from cpsparql.recommend import saving
+from cpsparql.recommend.arguments import connected
+from cpsparql.recommend.combining import Bridge
 from cpsparql.recommend.dataset import SOURCE, Feedback
 from cpsparql.recommend.lists import popular_for, top_lists
 from cpsparql.recommend.matrices import matrix
@@ -22,16 +28,18 @@ from cpsparql.recommend.tables import id_text
 from cpsparql.sparql.paging import window
 from cpsparql.theory import limits
 from cpsparql.theory.diagnostics import InputError, did_you_mean
+from cpsparql.theory.model import Theory
 
 
 @dataclass(frozen=True)
 class Recommendation:
     user: str
     item: str  # as the ratings name it
-    score: float
+    score: float  # the model's; under a theory, the theory's
     label: str
     iri: str
     why: Reason | None = None
+    model_score: float | None = None  # under a theory
 
 
 class Recommender:
@@ -99,20 +107,79 @@ class Recommender:
         """The known users of whom `is_personal` is false."""
         return [self.users[n] for n in popular_for(self.model, self.model.data.feedback).tolist()]
 
-    def recommend(
-        self, user: object = None, limit: int | None = 10, *, liked: Iterable[object] = (), why: bool = False
+    def notes_on(self, user: object = None, liked: Iterable[object] = ()) -> list[str]:
+        """Why the model's order is less personal than it seems."""
+        if user is not None and id_text(user) not in self.users.numbers:
+            basis = (
+                "it goes by the liked items alone"
+                if self.is_personal(user, liked)
+                else "the most liked items come first"
+            )
+            return [f"the model does not know the user `{user}`, so {basis}"]
+        unused = "the model can use none of these ratings, so the most liked items come first"
+        return [unused] * (not self.is_personal(user, liked))
+
+    @cached_property
+    def _bridge(self) -> Bridge:
+        return Bridge(self.model)
+
+    def advice(self, user: object) -> Advice:
+        """What a catalogue's `rank` asks of its `model`."""
+        return self._bridge.advice(self.profile(user), self.notes_on(user))
+
+    def _rows(
+        self, user: object, profile: Feedback, items: list[int], scores: list[float], why: bool
     ) -> list[Recommendation]:
-        """Unrated items, best first, for a known user, for one who `liked` some items, or for an unknown one."""
-        profile, data = self.profile(user, liked), self.model.data
-        items, scores = (row[0].tolist() for row in top_lists(self.model, profile, self._count(limit)))
-        items = [item for item in items if item >= 0]
+        data, name = self.model.data, "" if user is None else id_text(user)
         limits.require(len(items) * why, limits.EXPLAINED_ITEMS, "recommendations to explain")
         whys: Sequence[Reason | None] = reasons(self.model, profile, items) if why and items else [None] * len(items)
-        name = "" if user is None else id_text(user)
         rows = zip(items, scores, whys, strict=False)
         return [
             Recommendation(name, self.items[n], score, data.labels[n], data.iris[n], each) for n, score, each in rows
         ]
+
+    def recommend(
+        self,
+        user: object = None,
+        limit: int | None = 10,
+        *,
+        liked: Iterable[object] = (),
+        why: bool = False,
+        prefs: Theory | None = None,
+        source: object = None,
+        closed: bool = False,
+    ) -> list[Recommendation]:
+        """Unrated items, best first, for a known user, for one who `liked` some items, or for an unknown one.
+
+        With a theory as `prefs`, they are its ranking of the `source`, and the model only breaks ties.
+        """
+        if prefs is not None:
+            with connected(source, "a theory") as catalogue:
+                return self.preferred(catalogue, Wishes(limit, closed).request(prefs), user, liked, why)[0]
+        if source is not None or closed:
+            raise InputError("a source and the closed reading are for a theory", hint="give `prefs`")
+        profile = self.profile(user, liked)
+        items, scores = (row[0].tolist() for row in top_lists(self.model, profile, self._count(limit)))
+        return self._rows(user, profile, [item for item in items if item >= 0], scores, why)
+
+    def preferred(
+        self, catalogue: Catalogue, request: Request, user: object, liked: Iterable[object], why: bool
+    ) -> tuple[list[Recommendation], Ranking]:
+        """With the ranking that they are, for its notes."""
+        profile, bridge = self.profile(user, liked), self._bridge
+        ranking = catalogue.answer(replace(request, advice=bridge.advice(profile, (), only_known=not bridge.open)))
+        items = bridge.items(profile, ranking.ranked.keys[-1])
+        known = list(dict.fromkeys(item for item in items if item >= 0))  # With groups, an item may come twice.
+        rows = dict(zip(known, self._rows(user, profile, known, [0] * len(known), why), strict=True))
+        name = "" if user is None else id_text(user)
+        return [
+            replace(
+                rows.get(item) or Recommendation(name, row.item, 0, row.label, row.item),
+                score=row.score,
+                model_score=row.model_score,
+            )
+            for item, row in zip(items, ranking, strict=True)
+        ], ranking
 
     def recommend_all(self, limit: int | None = 10, progress: Progress = quiet) -> pd.DataFrame:
         """The columns `user`, `item`, `score` and `label`, for every known user, best first."""

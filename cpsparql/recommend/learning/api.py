@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from cpsparql.recommend.api import _choice, _connected
-from cpsparql.recommend.features import FeatureChoice
-from cpsparql.recommend.gathering import GivenItems
+from cpsparql.recommend.arguments import GivenFeatures, connected, feature_choice
+from cpsparql.recommend.domains import GivenItems
 from cpsparql.recommend.ratings import GivenRatings, read_ratings
-from cpsparql.theory.diagnostics import InputError
 
 if TYPE_CHECKING:
     from cpsparql.recommend.learning.learner import Learner
@@ -20,7 +17,7 @@ def learner(
     source: object,
     *,
     items: GivenItems = None,
-    features: FeatureChoice | str | Sequence[str] | None = None,
+    features: GivenFeatures = None,
     where: str | None = None,
     seed: int = 0,
 ) -> Learner:
@@ -28,7 +25,5 @@ def learner(
     from cpsparql.recommend.learning.learner import Learner  # It loads compiled loops, which no model needs.
 
     given = read_ratings(ratings)
-    with _connected(source) as catalogue:
-        if catalogue is None:
-            raise InputError("a theory is about the items' properties, and no source is given")
-        return Learner(given, catalogue, items, _choice(features), where, seed)
+    with connected(source, "`learn`") as catalogue:
+        return Learner(given, catalogue, items, feature_choice(features), where, seed)

@@ -13,8 +13,9 @@ from cpsparql.catalogue import Catalogue
 from cpsparql.explaining.suggestions import Suggestion, _fresh_name
 from cpsparql.ranking.labels import labels_of
 from cpsparql.recommend.dataset import Feedback, default_threshold
+from cpsparql.recommend.domains import GivenItems
 from cpsparql.recommend.features import FeatureChoice
-from cpsparql.recommend.gathering import GivenItems, gather
+from cpsparql.recommend.gathering import gather
 from cpsparql.recommend.learning.annealing import Found, search_expected, search_given
 from cpsparql.recommend.learning.attributes import Attributes, Candidates
 from cpsparql.recommend.learning.borrowing import Crowd

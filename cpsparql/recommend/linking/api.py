@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from cpsparql.recommend.api import _connected
+from cpsparql.recommend.arguments import connected
 from cpsparql.recommend.linking.matching import Match, match
 from cpsparql.recommend.linking.names import Kind, read_names
 from cpsparql.recommend.linking.titles import GivenTitles, read_titles
 from cpsparql.recommend.tables import delimited
-from cpsparql.theory.diagnostics import InputError, counted
+from cpsparql.theory.diagnostics import counted
 
 
 class Links(Mapping[str, str]):
@@ -62,8 +62,5 @@ def link(
 ) -> Links:
     """Find each title's entity among those of some classes, those that `where` binds to ?item, or all with a label."""
     given, kind = read_titles(titles), Kind.of([classes] if isinstance(classes, str) else classes, where)
-    with _connected(source) as catalogue:
-        if catalogue is None:
-            raise InputError("titles are linked to the entities of a source, and none is given")
-        with catalogue.reading(volatile=True):
-            return Links(match(given, read_names(catalogue.source, kind, language), catalogue.source))
+    with connected(source, "`link`") as catalogue, catalogue.reading(volatile=True):
+        return Links(match(given, read_names(catalogue.source, kind, language), catalogue.source))
