@@ -1,4 +1,4 @@
-"""The files of `ontologies/`, `rules/` and `queries/`: under `share/` in a wheel, and at the root of a checkout."""
+"""Ontologies, rules, queries and the example: under `share/` in a wheel, and at the root of a checkout."""
 
 from __future__ import annotations
 
@@ -10,11 +10,15 @@ def _root() -> Path:
     return package / "share" if (package / "share").is_dir() else package.parent
 
 
+def path(name: str) -> Path:
+    return _root() / name
+
+
 def read(name: str) -> str:
-    return (_root() / name).read_text(encoding="utf-8")
+    return path(name).read_text(encoding="utf-8")
 
 
 def read_all(folder: str, pattern: str) -> dict[str, str]:
     """By name, in that order."""
-    names = sorted(path.name for path in (_root() / folder).iterdir() if path.match(pattern))
+    names = sorted(file.name for file in path(folder).iterdir() if file.match(pattern))
     return {name: read(f"{folder}/{name}") for name in names}

@@ -2,7 +2,9 @@
 
 import gzip
 import os
+import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -141,3 +143,51 @@ def dask_cluster():
     scheduler = {"dashboard_address": "127.0.0.1:0"}
     options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
     return LocalCluster(n_workers=2, threads_per_worker=1, scheduler_kwargs=scheduler, **options)
+
+
+class Served:
+    """`cpsparql serve`, in a process group of its own."""
+
+    def __init__(self, process, url, log):
+        self.process, self.url, self.sparql, self.log = process, url, f"{url}sparql", log
+        self.http = httpx.Client(base_url=url, timeout=120)
+
+    def api(self, name, /, **body):
+        return self.http.post(f"api/{name}", json=body)
+
+    def ask(self, query, accept="*/*", **parameters):
+        return self.http.post("sparql", data={"query": query, **parameters}, headers={"Accept": accept})
+
+
+@contextmanager
+def serving(folder, *arguments, command=(sys.executable, "-m", "cpsparql")):
+    """Whatever its clients have sent, it must not have printed a traceback."""
+    log = folder / f"serve{next(_GRAPHS)}.log"
+    with log.open("w") as output:
+        line = [*command, "serve", "--port", "0", *map(str, arguments)]
+        process = subprocess.Popen(line, stdout=output, stderr=output, start_new_session=True, preexec_fn=_heed_ctrl_c)
+    try:
+        while not (url := re.search(r"editor is at (\S+)", log.read_text())):
+            assert process.poll() is None, log.read_text()
+            time.sleep(0.05)
+        server = Served(process, url[1], log)
+        with server.http:
+            server.http.get("api/start").raise_for_status()
+            yield server
+    finally:
+        process.terminate()
+        process.wait()
+    assert "Traceback" not in log.read_text(), log.read_text()
+
+
+def _heed_ctrl_c():
+    """A job in the background inherits that it ignores it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=["--disable-gpu", "--disable-quic"])

@@ -15,6 +15,7 @@ from cpsparql.cli.explaining import draw, explain, suggest
 from cpsparql.cli.loading import load
 from cpsparql.cli.ranking import query
 from cpsparql.cli.recommending import recommend
+from cpsparql.cli.serving import serve
 from cpsparql.cli.training import evaluate, train
 from cpsparql.theory.diagnostics import CpsparqlError, RejectedError
 from cpsparql.version import VERSION
@@ -45,7 +46,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[check, compile_, query, load, explain, draw, suggest, train, recommend, evaluate],
+    commands=[check, compile_, query, load, explain, draw, suggest, serve, train, recommend, evaluate],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(VERSION, prog_name="cpsparql")

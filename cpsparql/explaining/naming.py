@@ -17,9 +17,10 @@ from cpsparql.syntax.prefs_reader import read_value
 from cpsparql.theory.diagnostics import InputError, listing
 from cpsparql.theory.model import Theory
 from cpsparql.theory.spelling import Spelling
-from cpsparql.theory.terms import Iri, Literal, Term
+from cpsparql.theory.terms import IRI, LANGUAGE, STRING, Iri, Literal, Term
 
 _SHOWN = 5
+_QUOTED = re.compile(rf'(?=")(?:{STRING})(?:{LANGUAGE}|\^\^{IRI})?')
 
 
 class Namer:
@@ -42,7 +43,8 @@ class Namer:
 
     def _written(self, name: str) -> Term | None:
         """The term, if the name is spelled as one."""
-        if name.startswith("<") or (":" in name and name.partition(":")[0] in self.prefixes and " " not in name):
+        prefixed = ":" in name and name.partition(":")[0] in self.prefixes and " " not in name
+        if prefixed or name.startswith("<") or _QUOTED.fullmatch(name):
             value = read_value(name, "the item", self.prefixes)
             return None if isinstance(value, str) else value
         return checked_iri(name, None) if re.fullmatch(r"[a-z][a-z0-9+.-]*:\S+", name) else None
@@ -50,6 +52,8 @@ class Namer:
     def cell(self, name: str) -> str:
         """The cell of the one item that has this name."""
         name = tidy(name, "the item").strip()
+        if name.startswith("_:") and self._among([name]):
+            return name
         term = self._written(name)
         if term and self._among([encode(term)]):
             return encode(term)

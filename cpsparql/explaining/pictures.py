@@ -11,7 +11,7 @@ from cpsparql.explaining.diagrams import Diagram, Edge
 from cpsparql.theory import limits
 from cpsparql.theory.accept import Accepted
 from cpsparql.theory.bitsets import bits, mask_of, union
-from cpsparql.theory.check import can_hold
+from cpsparql.theory.check import Clash, Kind, can_hold
 from cpsparql.theory.core import Core
 from cpsparql.theory.descent import by_score
 from cpsparql.theory.diagnostics import InputError
@@ -37,6 +37,18 @@ def theory_picture(core: Core) -> Diagram:
         lines[_LINES:] = [f"and {len(lines) - _LINES} more"] * (len(lines) > _LINES)
         edges[Edge(upper, lower, ("outweighs", *lines), dashed=True)] = None
     return Diagram([[domain.name] for domain in core.domains], list(edges))
+
+
+def clash_edges(clash: Clash, picture: Diagram) -> set[Edge]:
+    """The edges of the theory's picture that make the cycle."""
+    if clash.kind is not Kind.VARIABLES:
+        return set()
+    steps: set[tuple[int, int, bool]] = set()
+    for tail, head, rule in clash.cycle:
+        conditioned = rule.parents >> tail & 1
+        steps |= {(tail, rule.variable, False)} if conditioned else set()
+        steps |= {(rule.variable, head, True)} if not conditioned or head != rule.variable else set()
+    return {edge for edge in picture.edges if (edge.tail, edge.head, edge.dashed) in steps}
 
 
 def drawn(count: int) -> int:

@@ -11,13 +11,12 @@ from cpsparql.ranking.labels import labels_of
 from cpsparql.ranking.local import value_cell
 from cpsparql.ranking.measures import tie_keys
 from cpsparql.sources.table import text_of
-from cpsparql.syntax.prefs_writer import statement_text
+from cpsparql.syntax.prefs_writer import statement_text, tie_break_text
 from cpsparql.theory.bitsets import bits
 from cpsparql.theory.comparison import Comparison, Witness, grounds
 from cpsparql.theory.core import Rule
 from cpsparql.theory.diagnostics import listing, printable
 from cpsparql.theory.outcomes import Outcome
-from cpsparql.theory.patterns import path_text
 
 _CHAINS = 3  # shown, where the worse item has many outcomes
 
@@ -99,7 +98,7 @@ class Narrator:
         for tie in scored.core.theory.tie_breaks:
             first, second = tie_keys(scored.items, tie)[rows]
             if first != second:
-                how = f"then by {'highest' if tie.highest else 'lowest'} {path_text(tie.path, self.spelling)}"
+                how = tie_break_text(tie, self.spelling)
                 return f"{self.names[int(second < first)]} is listed first, by `{how}`."
         return f"{self.names[int(scored.items.text_order(rows).argmin())]} is listed first, by its IRI or text alone."
 

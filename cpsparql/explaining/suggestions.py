@@ -17,6 +17,8 @@ from cpsparql.theory.spelling import Spelling
 from cpsparql.theory.terms import PREFIXES, Iri, Literal
 from cpsparql.theory.validate import RESERVED
 
+_UNFIT = {*RESERVED, *KEYWORDS, "a", "yes", "no"}
+
 
 class Common(NamedTuple):
     value: Iri | Literal
@@ -68,9 +70,9 @@ class Suggestions(Sequence[Suggestion]):
         elif self.find is not None and self.total:
             yield printable(f'# None has a value called like "{self.find}".')
         yield from filter(None, [self.rank] * bool(self.properties))
-        taken = {*RESERVED, *KEYWORDS, "a", "yes", "no"}
+        taken: set[str] = set()
         for suggestion in self.properties:
-            yield from ("", *self._suggestion(suggestion, _fresh_name(suggestion, taken)))
+            yield from ("", *self._suggestion(suggestion, fresh_name(suggestion.label, taken)))
         if self.left_out:
             yield from ("", f"# There are more {'properties' if self.find is None else 'values'}: raise `--limit`.")
 
@@ -99,11 +101,12 @@ class Suggestions(Sequence[Suggestion]):
             yield f"  {'>' if number else ' '} {text:<{width}}  # {printable(label)}{counted(value.items, 'item')}"
 
 
-def _fresh_name(suggestion: Suggestion, taken: set[str]) -> str:
-    words = re.findall(r"[^\W_]+", suggestion.label)[:4] or ["property"]
+def fresh_name(label: str, taken: set[str]) -> str:
+    """A name for a variable. It is added to `taken`, which is in lower case."""
+    words = re.findall(r"[^\W_]+", label)[:4] or ["property"]
     stem = name = "_".join(["p"] * (not words[0][0].isalpha()) + words)
     number = 1
-    while name.lower() in taken:
+    while name.lower() in taken or name.lower() in _UNFIT:
         name = f"{stem}_{(number := number + 1)}"
     taken.add(name.lower())
     return name

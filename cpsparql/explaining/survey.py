@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from urllib.parse import quote
 
 from cpsparql.explaining.suggestions import Common, Suggestion, Suggestions
@@ -31,7 +32,7 @@ from cpsparql.syntax.loading import tidy, with_where
 from cpsparql.syntax.prefs_writer import write_prefs
 from cpsparql.theory.diagnostics import InputError
 from cpsparql.theory.model import Theory, value_key
-from cpsparql.theory.patterns import Var
+from cpsparql.theory.patterns import Path, Pattern, Var
 from cpsparql.theory.terms import PREFIXES, Blank, Iri
 
 _VALUES = 5  # shown for each property
@@ -39,16 +40,20 @@ _LONGEST = 100  # characters of a text that someone would list as a value
 
 
 class Survey:
-    def __init__(self, source: Source, where: str | None) -> None:
-        theory = with_where(Theory((), ()), where)
-        self.source, self.rank = source, write_prefs(theory).strip()
-        matcher = Matcher(theory)
-        self.item, fresh = matcher.item, matcher.scope.fresh
-        self.property, self.value, self.label, self.count = map(fresh, ("property", "value", "label", "items"))
-        self.requirements = matcher.requirements if where else []
+    def __init__(self, source: Source, where: str | Theory | None) -> None:
+        """The items are those that meet a pattern, or a theory's requirements; without either, every subject."""
+        theory = where if isinstance(where, Theory) else with_where(Theory((), ()), where)
+        self.source, self.rank = source, write_prefs(Theory((), (), requirements=theory.requirements)).strip()
+        self._matcher = matcher = Matcher(theory)
+        self.item, self.value, fresh = matcher.item, matcher.value, matcher.scope.fresh
+        self.property, self.label, self.count = map(fresh, ("property", "label", "items"))
+        self.requirements = matcher.requirements if theory.requirements.pattern else []
         anything = self.requirements or [Triple(self.item, fresh("any"), fresh("any"))]
         self.items = Select([self.item], anything, distinct=True)
-        self.total = sum(count for _, count in self._counts([], [self.items], None))
+
+    @cached_property
+    def total(self) -> int:
+        return sum(count for _, count in self._counts([], [self.items], None))
 
     def _counts(self, keys: Sequence[Var], where: Sequence[Element], limit: int | None) -> list[tuple[list[str], int]]:
         """The commonest combinations of the keys, with the number of items that have each."""
@@ -75,10 +80,16 @@ class Survey:
                 found[cell] = count, self._counts([self.value], where, _VALUES)
         return Suggestions(self._labelled(found), self.total, examined, len(covered) > len(covered[:limit]), self.rank)
 
-    def find(self, text: str, limit: int | None) -> Suggestions:
-        """Values with the text in a label, in the last part of their IRI, or in themselves."""
-        if not (text := tidy(text, "--find").strip()):
-            raise InputError("there is no text to find")
+    def values(self, source: Path | Pattern, limit: int, text: str = "") -> tuple[tuple[Common, ...], bool]:
+        """The commonest values of one path, of those called like the text; and whether there are more."""
+        where = [*self.requirements, *self._matcher.values(source).elements]
+        chosen = self._called(text, where) if text else []
+        counts = [] if chosen is None else self._counts([self.value], [*chosen, *where], limit + 1)
+        labels = labels_of(self.source, [cell for (cell,), _ in counts])
+        return _common(counts[:limit], labels), len(counts) > limit
+
+    def _called(self, text: str, where: Sequence[Element]) -> list[Element] | None:
+        """Binds the values with the text in a label, in the last part of their IRI, or in themselves. None if none."""
         own, folded = call("LCASE", call("STR", self.value)), call("LCASE", text)
         spellings = dict.fromkeys(each.lower() for each in (text.replace(" ", "_"), quote(text.replace(" ", "_"))))
         name = call("REPLACE", own, "^.*[/#](category:)?", "")
@@ -89,9 +100,8 @@ class Survey:
         test = call(
             "||", call("&&", call("isIRI", self.value), named), call("&&", call("isLiteral", self.value), short)
         )
-        held = Triple(self.item, self.property, self.value)
         # Each distinct value is read as text once, and not once for each item. The limit keeps the filter outside.
-        values = Select([self.value], [*self.requirements, held], distinct=True, limit=ALL_ROWS)
+        values = Select([self.value], where, distinct=True, limit=ALL_ROWS)
         labels = Union([[Triple(self.value, predicate, self.label)] for predicate in LABELS])
         has_text = Filter(call("CONTAINS", call("LCASE", call("STR", self.label)), folded))
         labelled: list[Element] = [values, labels, has_text] if self.source.remote else [labels, has_text]
@@ -102,10 +112,18 @@ class Survey:
             for cell in cells[: BATCH + 1]
             if sendable(cell) and (cell[0] == "<" or not self.source.remote)
         ]
-        chosen = Values([self.value], terms) if len(terms) == len(cells) <= BATCH else matching
+        if not cells:
+            return None
+        return [Values([self.value], terms) if len(terms) == len(cells) <= BATCH else matching]
+
+    def find(self, text: str, limit: int | None) -> Suggestions:
+        if not (text := tidy(text, "--find").strip()):
+            raise InputError("there is no text to find")
+        held = Triple(self.item, self.property, self.value)
+        chosen = self._called(text, [*self.requirements, held])
         untitled = Filter(call("!", call("IN", self.property, *LABELS)))
-        where = [chosen, held, *self.requirements, untitled]
-        rows = self._counts([self.property, self.value], where, limit and limit + 1) if cells else []
+        where = [*(chosen or ()), held, *self.requirements, untitled]
+        rows = self._counts([self.property, self.value], where, limit and limit + 1) if chosen else []
         found: dict[str, list[tuple[list[str], int]]] = defaultdict(list)
         for (cell, value), count in rows[:limit]:
             found[cell].append(([value], count))
@@ -118,16 +136,16 @@ class Survey:
         entities = {cell: cell.replace(PREFIXES["wdt"], PREFIXES["wd"]) for cell in found}
         values = [cells[0] for _, counts in found.values() for cells, _ in counts]
         labels = labels_of(self.source, [*entities.values(), *values])
-
-        def common(counts: list[tuple[list[str], int]]) -> tuple[Common, ...]:
-            listable: dict[object, Common] = {}  # A chain names a number once, however the data spells it.
-            for (cell,), count in counts:
-                term = decode(cell)
-                if sendable(cell) and not isinstance(term, Blank) and (cell[0] == "<" or len(term.value) <= _LONGEST):
-                    listable.setdefault(value_key(term), Common(term, labels[cell], count))
-            return tuple(listable.values())
-
         return tuple(
-            Suggestion(Iri(cell[1:-1]), labels[entities[cell]], items, common(counts))
+            Suggestion(Iri(cell[1:-1]), labels[entities[cell]], items, _common(counts, labels))
             for cell, (items, counts) in found.items()
         )
+
+
+def _common(counts: list[tuple[list[str], int]], labels: dict[str, str]) -> tuple[Common, ...]:
+    listable: dict[object, Common] = {}  # A chain names a number once, however the data spells it.
+    for (cell,), count in counts:
+        term = decode(cell)
+        if sendable(cell) and not isinstance(term, Blank) and (cell[0] == "<" or len(term.value) <= _LONGEST):
+            listable.setdefault(value_key(term), Common(term, labels[cell], count))
+    return tuple(listable.values())

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from cpsparql.sources.protocol import ask
+from pyoxigraph import Triple
+
+from cpsparql.sources.protocol import ask, ask_boolean, ask_graph
 from cpsparql.sources.source import Source, UnansweredError
 from cpsparql.sources.table import Table, decode, sendable
 from cpsparql.sources.web import Client
@@ -25,6 +27,14 @@ _PROBE_SIDE = 24
 _COUNT, _PART = Var("cpsparql_rows"), Var("cpsparql_part")
 
 
+def _graph_of(size: int) -> str:
+    """A query that makes so many triples out of no data."""
+    digits = [f"?d{place}" for place in range(len(str(size)))]
+    factors = " ".join(f"VALUES {digit} {{ {' '.join('0123456789')} }}" for digit in digits)
+    text = f"BIND(CONCAT({', '.join(f'STR({digit})' for digit in digits)}) AS ?text)"
+    return f"CONSTRUCT {{ <urn:cpsparql:probe> <urn:cpsparql:probe> ?text }} WHERE {{ {factors} {text} }} LIMIT {size}"
+
+
 class Endpoint(Source):
     remote = True
 
@@ -32,6 +42,10 @@ class Endpoint(Source):
         self.client, self.parameters = client, parameters
         self._cap: int | None = None  # the most rows that it sends, once an answer has been cut
         self._sent = 0  # the most rows that it has sent; fewer than that cannot have been cut
+        self._sent_triples = 0
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Endpoint, (self.client, self.parameters)
 
     def close(self) -> None:
         self.client.close()
@@ -88,6 +102,20 @@ class Endpoint(Source):
                 hint="ask for fewer, or give `cpsparql query` the theory, and it will fetch the rest",
             )
         return table
+
+    def holds(self, query: str) -> bool:
+        """The answer to an ASK."""
+        return ask_boolean(self.client, query, self.parameters)
+
+    def graph(self, query: str) -> list[Triple]:
+        """The whole answer to a CONSTRUCT or a DESCRIBE. Virtuoso cuts one unseen, so see that it would send more."""
+        triples = ask_graph(self.client, query, self.parameters)
+        if (count := len(triples)) >= max(self._sent_triples, 1):
+            self._sent_triples = len(ask_graph(self.client, _graph_of(2 * count), self.parameters))
+            if self._sent_triples <= count:
+                hint = "ask for fewer"
+                raise UnansweredError(f"{self.client.name} may have cut the result at {count:,} triples", hint=hint)
+        return triples
 
     def sample(self, query: Select) -> Table:
         return self._columns(query, ask(self.client, print_query(query), self.parameters).table)

@@ -7,8 +7,9 @@ from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice, repeat
 from pathlib import Path
+from typing import IO, Any, NamedTuple
 
-from pyoxigraph import QueryResultsFormat, QuerySolutions, Store
+from pyoxigraph import NamedNode, QueryResultsFormat, QuerySolutions, RdfFormat, Store
 
 from cpsparql.sources.files import read_into
 from cpsparql.sources.source import PLAN, Source, Taker
@@ -20,6 +21,13 @@ from cpsparql.theory.diagnostics import SourceError
 
 _PART_BYTES = 1 << 18
 _THREADS = 4
+
+Format = QueryResultsFormat | RdfFormat
+
+
+class Dataset(NamedTuple):
+    default: list[NamedNode]
+    named: list[NamedNode]
 
 
 def _parts(content: bytes) -> Iterator[Table]:
@@ -66,6 +74,18 @@ class OxigraphSource(Source):
         except (SyntaxError, OSError, RuntimeError, ValueError) as error:
             raise self._failure(error) from None
 
+    def export(self, query: str, form: Format, output: IO[bytes], dataset: Dataset | None = None) -> None:
+        """Write the answer to a query of any form. The `dataset` replaces the query's own."""
+        PLAN.info("%s", query)
+        store = self._current()
+        graphs: dict[str, Any] = {"use_default_graph_as_union": self._needs_union(store, query)}
+        if dataset:
+            graphs = {"default_graph": dataset.default, "named_graphs": dataset.named}
+        try:
+            store.query(query, **graphs).serialize(output, form)  # type: ignore[arg-type]
+        except (SyntaxError, OSError, RuntimeError, ValueError) as error:
+            raise self._failure(error) from None
+
     def _failure(self, error: Exception) -> SourceError:
         return SourceError(f"Oxigraph cannot run the query: {error}")
 
@@ -107,10 +127,14 @@ class FileSource(OxigraphSource):
 
     def __init__(self, paths: Iterable[Path]) -> None:
         super().__init__(Store())
-        for path in paths:
+        self.paths = list(paths)
+        for path in self.paths:
             read_into(self.store, path)
         if _has_named_graphs(self.store):  # Oxigraph's union gives a triple once for each graph that has it.
             self.store.update("INSERT { ?s ?p ?o } WHERE { GRAPH ?g { ?s ?p ?o } }")
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return FileSource, (self.paths,)
 
     def _needs_union(self, store: Store, query: str) -> bool:
         return False

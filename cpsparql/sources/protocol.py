@@ -1,11 +1,14 @@
-"""One SELECT over the SPARQL 1.1 Protocol, and all that the reply admits about being incomplete."""
+"""One query over the SPARQL 1.1 Protocol, and all that the reply admits about being incomplete."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+
+from pyoxigraph import RdfFormat, Triple, parse
 
 from cpsparql.sources.source import PLAN, UnansweredError
 from cpsparql.sources.table import Table, encode
@@ -13,6 +16,9 @@ from cpsparql.sources.web import Client, Reply, status_text
 from cpsparql.theory import limits
 from cpsparql.theory.diagnostics import SourceError
 from cpsparql.theory.terms import XSD, Literal
+
+# An error that is appended to a body breaks JSON, where it would pass for a row of CSV.
+_JSON = "application/sparql-results+json"
 
 
 @dataclass(frozen=True)
@@ -22,10 +28,9 @@ class Answer:
     server: str
 
 
-def ask(client: Client, query: str, parameters: Mapping[str, Sequence[str]]) -> Answer:
+def _send(client: Client, query: str, parameters: Mapping[str, Sequence[str]], accept: str = _JSON) -> Reply:
     PLAN.info("%s", query)
-    # JSON, because an error that is appended to a body breaks it, where it would pass for a row of CSV.
-    reply = client.send("application/sparql-results+json", {**parameters, "query": [query]}, limits.ANSWER_BYTES)
+    reply = client.send(accept, {**parameters, "query": [query]}, limits.ANSWER_BYTES)
     if reply.status in (401, 403, 404, 405, 407):
         hint = "check `--auth` or `--token`" if reply.status in (401, 403) else "check the endpoint's address"
         raise SourceError(f"{client.name} answered {status_text(reply)}", hint=hint)
@@ -36,6 +41,29 @@ def ask(client: Client, query: str, parameters: Mapping[str, Sequence[str]]) -> 
         )
     if reply.status != 200:
         raise UnansweredError(f"{client.name} answered {status_text(reply)}: {client.excerpt(reply)}")
+    return reply
+
+
+def ask_boolean(client: Client, query: str, parameters: Mapping[str, Sequence[str]]) -> bool:
+    reply = _send(client, query, parameters)
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        if isinstance(answer := json.loads(reply.body)["boolean"], bool):
+            return answer
+    raise UnansweredError(f"{client.name} sent something else in place of true or false: {client.excerpt(reply)}")
+
+
+def ask_graph(client: Client, query: str, parameters: Mapping[str, Sequence[str]]) -> list[Triple]:
+    reply = _send(client, query, parameters, "text/turtle")
+    try:
+        return [quad.triple for quad in parse(reply.body, RdfFormat.TURTLE)]
+    except SyntaxError:
+        raise UnansweredError(
+            f"{client.name} sent something else in place of Turtle: {client.excerpt(reply)}"
+        ) from None
+
+
+def ask(client: Client, query: str, parameters: Mapping[str, Sequence[str]]) -> Answer:
+    reply = _send(client, query, parameters)
     try:
         document = json.loads(reply.body)
         variables = list(map(str, document["head"]["vars"]))

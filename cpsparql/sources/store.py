@@ -41,6 +41,9 @@ class StoreSource(OxigraphSource):
         self._opened: Hashable = None
         self.version()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return StoreSource, (self.folder,)
+
     def version(self) -> Hashable:
         """Oxigraph promises nothing to a reader beside a writer. But a reader reads the logs only as it opens,
         and after that only files that never change; so it is sound if the logs stood still meanwhile.

@@ -75,7 +75,19 @@ class Client:
         if keys:
             _HTTP_LOG.addFilter(self._secrets)
         self._home = self.url
-        self._http = httpx.Client(headers={"User-Agent": agent}, timeout=timeout)
+        self._agent = agent
+        self._connect()
+
+    def _connect(self) -> None:
+        self._http = httpx.Client(headers={"User-Agent": self._agent}, timeout=self.timeout)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Another process makes its own connections."""
+        return {name: value for name, value in vars(self).items() if name != "_http"}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._connect()
 
     @property
     def name(self) -> str:

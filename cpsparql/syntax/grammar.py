@@ -66,6 +66,15 @@ def parse_tree(whole: Span, start: str) -> Tree[Token]:
         raise _syntax_error(whole, error, start) from None
 
 
+def lex(text: str) -> list[Token]:
+    """The tokens of text that is known to parse. Between them are only spaces and comments."""
+    return _parser().parse_interactive(text, start="theory").exhaust_lexer()
+
+
+def is_name(text: str) -> bool:
+    return bool(re.fullmatch(_parser().get_terminal("NAME").pattern.to_regexp(), text))
+
+
 def _syntax_error(whole: Span, error: UnexpectedInput, start: str) -> InputError:
     text = whole.text
     ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"

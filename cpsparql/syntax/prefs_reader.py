@@ -44,8 +44,19 @@ _OPERATORS = {"path": "|", "sequence": "/", "inverse": "^", "negated": "!"}
 
 
 def read_prefs(text: str, name: str) -> Theory:
+    return finished(read_unfinished(text, name), Span.whole(name, text))
+
+
+def read_unfinished(text: str, name: str) -> Theory:
+    """What the text says, whether or not that is a theory yet."""
     whole = Span.whole(name, text)
-    return validate(_Reader(whole, PREFIXES).theory(parse_tree(whole, "theory")))
+    return _Reader(whole, PREFIXES).theory(parse_tree(whole, "theory"))
+
+
+def finished(theory: Theory, whole: Span) -> Theory:
+    if not theory.statements and not theory.tie_breaks:
+        raise InputError("this theory states no preference", whole.at(0, 0), hint="add one: `prefer v: a > b`")
+    return validate(theory)
 
 
 def read_path(text: str, name: str, prefixes: Mapping[str, str]) -> Path:
@@ -85,8 +96,6 @@ class _Reader:
                 self.span(ranks[0]),
                 hint="join the two patterns",
             )
-        if not entries("statement", "tie_break"):
-            raise InputError("this theory states no preference", self.whole.at(0, 0), hint="add one: `prefer v: a > b`")
         return Theory(
             tuple(map(self.variable, entries("let", "let_has"))),
             tuple(map(self.statement, entries("statement"))),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from textwrap import indent
 
-from cpsparql.theory.model import ITEM, Range, Requirements, Statement, Theory, Value, Variable
+from cpsparql.theory.model import ITEM, Priority, Range, Requirements, Statement, Theory, TieBreak, Value, Variable
 from cpsparql.theory.patterns import Pattern, path_text
 from cpsparql.theory.spelling import Spelling
 from cpsparql.theory.terms import PREFIXES
@@ -17,11 +17,8 @@ def write_prefs(theory: Theory) -> str:
         _rank(theory.requirements, spelling),
         [f"let {v.name:<{width}} = {definition_text(v, spelling)}" for v in theory.variables],
         [statement_text(statement, spelling) for statement in theory.statements],
-        [f"priority {spelling.chain(priority.tiers)}" for priority in theory.priorities]
-        + [
-            f"then by {'highest' if tie.highest else 'lowest'} {path_text(tie.path, spelling)}"
-            for tie in theory.tie_breaks
-        ],
+        [priority_text(priority, spelling) for priority in theory.priorities]
+        + [tie_break_text(tie, spelling) for tie in theory.tie_breaks],
     ]
     declared = [f"prefix {p}: <{iri}>" for p, iri in sorted(spelling.used.items()) if PREFIXES.get(p) != iri]
     return "\n\n".join("\n".join(section) for section in (declared, *sections) if section) + "\n"
@@ -59,6 +56,14 @@ def definition_text(variable: Variable, spelling: Spelling) -> str:
     if variable.named:
         words.append("with " + ", ".join(f"{n.name} = {' | '.join(map(member, n.members))}" for n in variable.named))
     return " ".join(words)
+
+
+def priority_text(priority: Priority, spelling: Spelling) -> str:
+    return f"priority {spelling.chain(priority.tiers)}"
+
+
+def tie_break_text(tie: TieBreak, spelling: Spelling) -> str:
+    return f"then by {'highest' if tie.highest else 'lowest'} {path_text(tie.path, spelling)}"
 
 
 def statement_text(statement: Statement, spelling: Spelling) -> str:

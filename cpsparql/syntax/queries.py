@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from cpsparql.syntax.fragments import PARTS, TOKEN, pattern_of, scan
@@ -62,7 +62,24 @@ def outline(whole: Span) -> Outline:
 
 def names_its_graphs(query: str) -> bool:
     """Whether it has a FROM clause."""
-    return "FROM" in query.upper() and outline(Span.whole("the query", query)).clause("FROM") is not None
+    return "FROM" in query.upper() and any("FROM" in word for word in words(query))
+
+
+def words(query: str) -> Iterator[str]:
+    """What stands outside strings, IRIs, names and comments, in upper case. Keywords may be run together in one."""
+    return (token[0].upper() for token in TOKEN.finditer(query) if token.lastgroup == "word")
+
+
+def declared(prologue: Sequence[re.Match[str]], whole: Span, prefixes: Mapping[str, str]) -> dict[str, str]:
+    """The prefixes, with those that a query's prologue adds."""
+    known = dict(prefixes)
+    for start in range(0, len(prologue), 3):
+        tokens = prologue[start : start + 3]
+        if [tokens[0][0].upper(), *(token.lastgroup for token in tokens[1:])] != ["PREFIX", "name", "iri"]:
+            hint = "write its IRIs in full" if tokens[0][0].upper() == "BASE" else "write `PREFIX ex: <http://…>`"
+            raise InputError("expected PREFIX or SELECT", whole.at(*tokens[0].span()), hint=hint)
+        known[tokens[1][0][:-1]] = resolve(tokens[2][0], known, whole.at(*tokens[2].span())).value
+    return known
 
 
 def check_depth(query: Span) -> None:
@@ -90,13 +107,8 @@ class UserQuery:
 
 
 def read_query(whole: Span, prefixes: Mapping[str, str]) -> UserQuery:
-    parts, known = outline(whole), dict(prefixes)
-    for start in range(0, len(parts.prologue), 3):
-        tokens = parts.prologue[start : start + 3]
-        if [tokens[0][0].upper(), *(token.lastgroup for token in tokens[1:])] != ["PREFIX", "name", "iri"]:
-            hint = "write its IRIs in full" if tokens[0][0].upper() == "BASE" else "write `PREFIX ex: <http://…>`"
-            raise InputError("expected PREFIX or SELECT", whole.at(*tokens[0].span()), hint=hint)
-        known[tokens[1][0][:-1]] = resolve(tokens[2][0], known, whole.at(*tokens[2].span())).value
+    parts = outline(whole)
+    known = declared(parts.prologue, whole, prefixes)
     if dataset := parts.clause("FROM"):
         hint = "use `GRAPH <…> { … }` in the pattern, or `--graph` with an endpoint"
         raise InputError("FROM would not apply to the preferences", whole.at(*dataset.span()), hint=hint)

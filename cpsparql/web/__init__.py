@@ -1,0 +1,1 @@
+"""`cpsparql serve`: the editor, its JSON API, and a SPARQL endpoint that ranks."""

@@ -1,0 +1,134 @@
+"""Give each job a worker, so that a runaway or a crash costs only its own request.
+
+A job starts in the quick lane. If it outlasts the patience it moves to the slow lane, which frees its place for a
+new worker. If that lane is full, it is stopped, waits there, and starts again: jobs only read.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack
+
+from cpsparql.web import limits
+from cpsparql.web.replies import RefusedError, Reply
+from cpsparql.web.starters import Started, Starter
+from cpsparql.web.worker import Job
+
+QUICK_REQUESTS = min(max(os.cpu_count() or 1, 2), 8) + 1
+_WORKERS = QUICK_REQUESTS + limits.SLOW_REQUESTS
+
+
+class _Worker:
+    def __init__(self, starter: Starter) -> None:
+        self.done: Counter[object] = Counter()
+        self._starter, self._killed = starter, False
+        self._process: Started | None = None
+
+    def exchange(self, job: Job) -> Reply | None:
+        """Blocks. None if the process has died."""
+        try:
+            process = self._process = self._process or self._starter.start()
+            if self._killed:
+                raise EOFError
+            process.connection.send(job)
+            reply: Reply = process.connection.recv()
+        except (EOFError, OSError):
+            self.kill()
+            return None
+        self.done[job.work] += 1
+        return reply
+
+    @property
+    def alive(self) -> bool:
+        """For an idle one, which has nothing to say."""
+        return not self._killed and bool(self._process and not self._process.connection.poll())
+
+    def kill(self) -> None:
+        self._killed = True
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+
+
+class Pool:
+    def __init__(self, starter: Starter, seconds: float) -> None:
+        self._starter, self._seconds = starter, seconds
+        self._quick, self._slow = asyncio.Semaphore(QUICK_REQUESTS), asyncio.Semaphore(limits.SLOW_REQUESTS)
+        self._threads = ThreadPoolExecutor(2 * _WORKERS)
+        self._idle: list[_Worker] = []
+        self._requests: set[asyncio.Task[Reply]] = set()
+        self._closed = False
+
+    async def run(self, job: Job, gone: Callable[[], Awaitable[object]]) -> Reply:
+        """`gone` returns when the client has left."""
+        if self._closed or len(self._requests) >= limits.WAITING_REQUESTS:
+            raise RefusedError(503, "the server is too busy", "try again soon")
+        left = asyncio.ensure_future(gone())
+        self._requests.add(request := asyncio.create_task(self._run(job, left)))
+        try:
+            await asyncio.wait([request], timeout=self._seconds)
+            if not request.done():
+                reason = f"this took more than {self._seconds:g} s, which is the limit"
+                raise RefusedError(504, reason, "ask for less, or start the server with a higher `--time-limit`")
+            if request.cancelled():
+                raise RefusedError(503, "the request was stopped")
+            return request.result()
+        finally:
+            self._requests.discard(request)
+            request.cancel()
+            left.cancel()
+
+    async def _run(self, job: Job, left: asyncio.Future[object]) -> Reply:
+        async with AsyncExitStack() as lanes:
+            async with self._quick:
+                running = self._start(job, left)
+                lanes.callback(running.cancel)
+                # A quick job ends even for a client that has left, since that keeps its worker warm.
+                await asyncio.wait([running], timeout=limits.PATIENCE)
+                if running.done():
+                    return running.result()
+                if again := self._slow.locked():
+                    running.cancel()
+            request = asyncio.current_task()
+            left.add_done_callback(lambda _: request and request.cancel())
+            await lanes.enter_async_context(self._slow)
+            return await (self._start(job, left) if again else running)
+
+    def _start(self, job: Job, left: asyncio.Future[object]) -> asyncio.Task[Reply]:
+        if left.done():
+            raise asyncio.CancelledError
+        return asyncio.create_task(self._exchange(job))
+
+    def _take(self, job: Job) -> _Worker:
+        """The worker that has done most of such work, and so has read most of what it needs."""
+        while self._idle:
+            self._idle.remove(worker := max(self._idle, key=lambda each: each.done[job.work]))
+            if worker.alive:
+                return worker
+            worker.kill()
+        return _Worker(self._starter)
+
+    async def _exchange(self, job: Job) -> Reply:
+        worker = self._take(job)
+        try:
+            reply = await asyncio.get_running_loop().run_in_executor(self._threads, worker.exchange, job)
+        except asyncio.CancelledError:
+            worker.kill()
+            raise
+        if reply is None:
+            hint = "ask for less, nest less deeply, or start the server with a higher `--memory-limit`"
+            raise RefusedError(422, "this crashed the engine, or took more memory than the limit", hint)
+        self._idle.append(worker)
+        return reply
+
+    def close(self) -> None:
+        self._closed = True
+        for request in self._requests:
+            request.cancel()
+        while self._idle:
+            self._idle.pop().kill()
+        self._starter.close()
