@@ -34,6 +34,13 @@ def oxigraph(tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="session")
+def served(tmp_path_factory):
+    """`cpsparql serve`, with no argument but a free port."""
+    with servers.serving(tmp_path_factory.mktemp("serve")) as server:
+        yield server
+
+
 @pytest.fixture(scope="module", params=["embedded", "rdflib", "oxigraph", "virtuoso"])
 def connect_to(request):
     """Every kind of source in turn, as a function from Turtle or a file to a catalogue."""

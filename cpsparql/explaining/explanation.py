@@ -35,6 +35,7 @@ class Explanation:
     entailed: bool | None = False  # the first item over the second; None if the search gave up
     deciding: tuple[str, ...] = ()
     chain: tuple[dict[str, str], ...] = ()  # outcomes, from the better item's to the worse one's
+    table: Sequence[Sequence[str]] = field(default=(), repr=False)  # of the two items' values, as the text has it
 
     def __str__(self) -> str:
         return self.text
@@ -58,7 +59,7 @@ def explain(core: Accepted, lists: Lists, names: Sequence[str], budget: int) -> 
     if len(cells) == 1:
         return Explanation(items, scores, outcomes, narrator.item())
     if scores[0] == scores[1]:
-        return Explanation(items, scores, outcomes, narrator.tied(), "tied")
+        return Explanation(items, scores, outcomes, narrator.tied(), "tied", table=narrator.table)
 
     better, worse = (list(dict.fromkeys([lens.best[n], *lens.outcomes[n]])) for n in (upper, 1 - upper))
     comparison = compare(lens.space, better, worse, budget)
@@ -78,6 +79,7 @@ def explain(core: Accepted, lists: Lists, names: Sequence[str], budget: int) -> 
         False if upper else entailed,
         tuple(domain.name for n, domain in enumerate(core.domains) if deciding >> n & 1),
         tuple(narrator.named(step, upper if n < len(steps) - 1 else 1 - upper) for n, step in enumerate(steps)),
+        narrator.table,
     )
 
 

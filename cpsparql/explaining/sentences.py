@@ -38,6 +38,7 @@ class Narrator:
         self.variables = [domain.name for domain in lens.core.domains]
         held = {(v, value) for outcomes in lens.outcomes for outcome in outcomes for v, value in enumerate(outcome)}
         listed = [value_cell(lens.core.domains[v].values[value]) for v, value in held if v not in self.space.ordered]
+        self.table: list[list[str]] = []  # that the last text showed
         self._source = namer.source
         self._labels = labels_of(self._source, [*cells, *listed])
         self.names = [self._labels[cell] for cell in cells]
@@ -64,7 +65,8 @@ class Narrator:
 
     def _table(self, outcomes: dict[int, Outcome]) -> Iterator[str]:
         rows = ([name, *(self.value(v, o, n) for n, o in outcomes.items())] for v, name in enumerate(self.variables))
-        return _aligned([["", *(self.names[n] for n in outcomes)], *rows])
+        self.table = [["", *(self.names[n] for n in outcomes)], *rows]
+        return _aligned(self.table)
 
     def item(self) -> str:
         outcome, name, total = self.lens.best[0], self.names[0], prod(self.lens.scored.scoring.sizes)

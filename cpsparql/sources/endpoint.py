@@ -108,10 +108,10 @@ class Endpoint(Source):
         return ask_boolean(self.client, query, self.parameters)
 
     def graph(self, query: str) -> list[Triple]:
-        """The whole answer to a CONSTRUCT or a DESCRIBE. Virtuoso cuts one unseen, so see that it would send more."""
+        """The whole answer to a CONSTRUCT or a DESCRIBE. Some servers cut one unseen, so see that it sends more."""
         triples = ask_graph(self.client, query, self.parameters)
         if (count := len(triples)) >= max(self._sent_triples, 1):
-            self._sent_triples = len(ask_graph(self.client, _graph_of(2 * count), self.parameters))
+            self._sent_triples = len(ask_graph(self.client, _graph_of(count + 1), self.parameters))
             if self._sent_triples <= count:
                 hint = "ask for fewer"
                 raise UnansweredError(f"{self.client.name} may have cut the result at {count:,} triples", hint=hint)

@@ -134,7 +134,7 @@ def _parse(placed: Sequence[Placed], solid: Sequence[Placed], span: Span) -> tup
         if isinstance(token.token, Var):
             return "?" + variables[token.token.name]
         text = {"SERVICE": "GRAPH", "SILENT": "", "\n": " "}.get(token.word)
-        return re.sub("(?i)service", "s", Pattern((token.token,), ()).text(names)) if text is None else text
+        return re.sub("(?i)service", "serqice", Pattern((token.token,), ()).text(names)) if text is None else text
 
     pieces = [disarmed(token) for token in placed]
     functions: dict[NamedNode, Any] = {

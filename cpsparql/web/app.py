@@ -72,6 +72,7 @@ def _add_job(app: FastAPI, pool: Pool, work: Callable[[Desk, Any], Message], sum
 
 def _add_sparql(app: FastAPI, pool: Pool) -> None:
     async def route(request: Request) -> Response:
+        # Once the body is read, all that is left to receive is that the client has gone.
         job = Job(answering.answer, await protocol.read(request), as_text=True)
         answer = response(await pool.run(job, request.receive))
         answer.headers["vary"] = "Accept"

@@ -261,3 +261,5 @@ class Explain(Theory):
 class Explanation(Message):
     text: str
     verdict: str | None
+    table: list[list[str]]
+    """Of two items' values: the paragraph of the text that starts with a space."""

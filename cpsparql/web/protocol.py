@@ -35,12 +35,9 @@ def _fields(encoded: bytes) -> list[tuple[str, ...]]:
 
 
 async def read(request: Request) -> Query:
-    fields = _fields(request.scope["query_string"])
+    fields, body = _fields(request.scope["query_string"]), await request.body()
     if request.method == "POST":
-        media_type, body = (
-            request.headers.get("content-type", "").partition(";")[0].strip().lower(),
-            await request.body(),
-        )
+        media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
         if media_type == "application/sparql-update":
             raise RefusedError(403, READ_ONLY)
         if media_type not in (FORM, DIRECT):

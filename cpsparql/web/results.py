@@ -46,7 +46,7 @@ def rank(desk: Desk, given: messages.Rank) -> Ranking:
 def explain(desk: Desk, given: messages.Explain) -> Explanation:
     first, *second = given.items
     found = desk.catalogue.explain(desk.theory(given.text), first, *second, closed=given.closed)
-    return Explanation(text=found.text, verdict=found.verdict)
+    return Explanation(text=found.text, verdict=found.verdict, table=list(map(list, found.table)))
 
 
 def _choice(common: Common, text: str, path: str = "") -> Choice:

@@ -24,7 +24,7 @@ function picture(drawing, id, describe) {
     const { tail, head } = each;
     const twins = drawing.arrows.slice(0, n).filter((other) => other.tail === tail && other.head === head).length;
     const opposed = drawing.arrows.some((other) => other.tail === head && other.head === tail);
-    const d = curve(boxes[tail], boxes[head], twins + opposed);
+    const d = curve(boxes[tail], boxes[head], boxes, twins + opposed);
     const end = `url(#${id}-${each.clashing ? "clashing" : "calm"})`;
     return svg("path", { class: classes("arrow", each), d, "marker-end": end }, svg("title", {}, describe(drawing, each)));
   };

@@ -32,10 +32,10 @@ export function layOut({ nodes, arrows }) {
   const boxes = nodes.map(({ label }) => ({ text: shortened(label), width: shortened(label).length * LETTER + PADDING }));
   const columns = columnsOf(nodes, arrows);
   let left = MARGIN;
-  columns.forEach((column, depth) => {
+  columns.forEach((column) => {
     const width = Math.max(...column.map((node) => boxes[node].width));
     column.forEach((node, n) => {
-      Object.assign(boxes[node], { depth, row: n, x: left + width / 2, y: (n - (column.length - 1) / 2) * DOWN });
+      Object.assign(boxes[node], { x: left + width / 2, y: (n - (column.length - 1) / 2) * DOWN });
     });
     left += width + ACROSS;
   });
@@ -49,12 +49,24 @@ function edge(box, [x, y], gap) {
   return [box.x + dx * scale, box.y + dy * scale];
 }
 
+const BENDS = [0, 40, -40, 80, -80, 120, -120, 170, -170, 230, -230];
+const ALONG = Array.from({ length: 19 }, (_, n) => (n + 1) / 20);
+
 /** An SVG path. It bends to pass other boxes, and to keep off other arrows between the same two. */
-export function curve(from, to, rivals) {
+export function curve(from, to, boxes, rivals) {
   if (from === to) return `M${from.x - 10},${from.y - HEIGHT / 2} c-14,-36 34,-36 20,-3`;
   const [dx, dy] = [to.x - from.x, to.y - from.y];
-  const passed = Math.max(Math.abs(to.depth - from.depth), to.depth === from.depth ? Math.abs(to.row - from.row) : 0) - 1;
-  const bend = ((passed > 0 ? 48 + 16 * passed : 0) + rivals * 20) / Math.hypot(dx, dy);
-  const middle = [from.x + dx / 2 + dy * bend, from.y + dy / 2 - dx * bend];
+  const middleOf = (bend) => {
+    const part = (bend + Math.sign(bend || 1) * rivals * 22) / Math.hypot(dx, dy);
+    return [from.x + dx / 2 + dy * part, from.y + dy / 2 - dx * part];
+  };
+  const crosses = ([mx, my]) =>
+    ALONG.some((t) => {
+      const at = (a, middle, b) => (1 - t) ** 2 * a + 2 * t * (1 - t) * middle + t * t * b;
+      const [x, y] = [at(from.x, mx, to.x), at(from.y, my, to.y)];
+      const covers = (box) => Math.abs(x - box.x) < box.width / 2 + 6 && Math.abs(y - box.y) < HEIGHT / 2 + 6;
+      return boxes.some((box) => box !== from && box !== to && covers(box));
+    });
+  const middle = middleOf(BENDS.find((bend) => !crosses(middleOf(bend))) ?? BENDS[3]);
   return `M${edge(from, middle, 1)} Q${middle} ${edge(to, middle, 4)}`;
 }

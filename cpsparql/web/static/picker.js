@@ -49,6 +49,7 @@ function show(found, note, waiting = false) {
 }
 
 function search() {
+  if (!asked) return;
   if (!asked.search) return show([], asked.note);
   const { name, body, read } = asked.search;
   searching = true;
@@ -85,7 +86,7 @@ export const askText = (title, placeholder, text) =>
 input.addEventListener("input", search);
 input.addEventListener("keydown", (event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (event.isComposing || !(step || event.key === "Enter")) return;
+  if (!asked || event.isComposing || !(step || event.key === "Enter")) return;
   event.preventDefault();
   if (step) activate(options.length && (active + step + options.length) % options.length);
   else if (searching && input.value) entered = true;

@@ -1,6 +1,6 @@
 // The theory as text. A copy lies under the text area, with line numbers and the places of a problem.
 
-import { byId, capital, fill, html, prose } from "./dom.js";
+import { byId, fill, html, prose } from "./dom.js";
 import { on, state, update } from "./state.js";
 
 const area = byId("text");
@@ -64,5 +64,5 @@ on("read", ({ problem, form }) => {
   if (places.length) mark(places);
   area.setAttribute("aria-invalid", places.length > 0);
   byId("text-problem").hidden = !places.length;
-  if (places.length) fill(byId("text-problem"), `Line ${places[0].line}: `, prose(capital(problem.reason.split("\n")[0])));
+  if (places.length) fill(byId("text-problem"), `Line ${places[0].line}: `, prose(problem.reason.split("\n")[0]));
 });
