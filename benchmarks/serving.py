@@ -29,8 +29,9 @@ RUNAWAYS = [
 # From the event to the frame that shows its results.
 TIMER = """() => {
   window.times = [];
+  window.timed = async (count) => { while (times.length < count) await new Promise((on) => setTimeout(on, 50)); };
   const results = document.getElementById("results");
-  for (const kind of ["input", "click"]) document.addEventListener(kind, () => (window.began = performance.now()), true);
+  for (const kind of ["input", "click"]) addEventListener(kind, () => (window.began = performance.now()), true);
   new MutationObserver(() => {
     if (results.ariaBusy === "false") requestAnimationFrame(() => times.push(performance.now() - began));
   }).observe(results, { attributeFilter: ["aria-busy"] });
@@ -63,20 +64,23 @@ def _theories(films: Catalogue) -> Iterator[str]:
 def _edits(server: servers.Served, films: Catalogue, theories: list[str]) -> Iterator[Figure]:
     shown = []
     with servers.chromium() as browser:
-        page = browser.new_page()
+        page = browser.new_page(permissions=["clipboard-read", "clipboard-write"])
         page.goto(server.url)
         page.wait_for_selector("#results[aria-busy=false]")
         page.click("#text-tab")
         page.evaluate(TIMER)
         for number, text in enumerate(theories, 1):
-            page.fill("#text", text)
-            page.wait_for_function("(count) => times.length >= count", arg=number)
+            page.evaluate("(text) => navigator.clipboard.writeText(text)", text)
+            page.press("#text", "ControlOrMeta+a")
+            page.keyboard.press("ControlOrMeta+v")  # `fill` would make an edit of each line.
+            page.evaluate("(count) => timed(count)", number)
             shown.append(page.eval_on_selector_all(".row input", "(boxes) => boxes.map((box) => box.value)"))
         page.click("#form-tab")
         for number in range(50):
             page.locator(".sentence").nth(number % len(PATHS)).locator(".chip").nth(1).click()
+            page.wait_for_selector("#options[aria-busy=false]")  # as a person would, who reads them
             page.get_by_role("button", name="Move up").click()
-            page.wait_for_function("(count) => times.length > count", arg=EDITS + number)
+            page.evaluate("(count) => timed(count)", EDITS + number + 1)
         times = [each / 1000 for each in page.evaluate("times")]
     assert shown == [[f"<{row.item}>" for row in films.rank(cpsparql.parse(text))] for text in theories]
     queries = [cpsparql.to_sparql(cpsparql.parse(text), engine="oxigraph") for text in theories[10:100:20]]

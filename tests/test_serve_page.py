@@ -274,7 +274,8 @@ def test_a_late_answer_does_not_replace_a_newer_one(visit):
         editor.page.wait_for_timeout(20)
     editor.page.evaluate("""() => {
       window.seen = [];
-      new MutationObserver(() => seen.push(rows.querySelector(".facts").textContent)).observe(rows, { childList: true });
+      const note = () => seen.push(rows.querySelector(".facts").textContent);
+      new MutationObserver(note).observe(rows, { childList: true });
     }""")
     editor.text.fill(COUNTRIES.replace("United_Kingdom > dbr:France", "France"))
     held[0].continue_()

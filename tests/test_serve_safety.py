@@ -190,7 +190,8 @@ def test_nor_where_the_store_is(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has seccomp")
 def test_a_worker_could_not_call_out_even_past_the_guard(listener):
     query = f"SELECT * {{ SERVICE <{listener.url}> {{ ?s ?p ?o }} }}"
-    script = "import sys, pyoxigraph, cpsparql.web.sandbox as s; assert s.forbid_sockets(); list(pyoxigraph.Store().query(sys.argv[1]))"
+    script = "import sys, pyoxigraph, cpsparql.web.sandbox as s; assert s.forbid_sockets()\n"
+    script += "list(pyoxigraph.Store().query(sys.argv[1]))"
     assert (
         "Permission denied"
         in subprocess.run([sys.executable, "-c", script, query], capture_output=True, text=True).stderr

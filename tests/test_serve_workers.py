@@ -50,7 +50,9 @@ def slowed(server):
     found = []
     for process in family(server):
         with suppress(psutil.Error, OSError):
-            found += [process] * any(os.getpriority(os.PRIO_PROCESS, thread.id) == 19 for thread in process.threads())
+            found += [process] * any(
+                os.getpriority(os.PRIO_PROCESS, thread.id) > os.nice(0) for thread in process.threads()
+            )
     return found
 
 
@@ -143,6 +145,7 @@ def test_what_stops_it_from_starting(served):
     assert "Address already in use" in cli("serve", "--port", httpx.URL(served.url).port).stderr
     assert "cannot read none.ttl" in cli("serve", "--port", 0, "--data", "none.ttl").stderr
     assert "cannot read none.prefs" in cli("serve", "--port", 0, "none.prefs").stderr
-    script = "import sys, cpsparql.cli as c; assert not {'fastapi', 'pydantic', 'uvicorn'} & set(sys.modules); sys.modules['fastapi'] = None; c.start()"
+    script = "import sys, cpsparql.cli as c; assert not {'fastapi', 'pydantic', 'uvicorn'} & set(sys.modules)\n"
+    script += "sys.modules['fastapi'] = None; c.start()"
     done = subprocess.run([sys.executable, "-c", script, "serve"], capture_output=True, text=True)
     assert done.returncode == 2 and "pip install 'cpsparql[web]'" in done.stderr

@@ -14,22 +14,22 @@ from starlette.exceptions import HTTPException
 from cpsparql.theory.diagnostics import CpsparqlError, InputError
 from cpsparql.web import answering, editing, protocol, results
 from cpsparql.web.desk import Desk
-from cpsparql.web.messages import Message, Problem, Start
+from cpsparql.web.messages import Message, Problem, Rank, Start
 from cpsparql.web.negotiation import GRAPHS, TABLES
 from cpsparql.web.pool import Pool
 from cpsparql.web.replies import RefusedError
 from cpsparql.web.shield import refusal, response
 from cpsparql.web.worker import Job
 
-_API: dict[Callable[[Desk, Any], Message], str] = {
-    editing.edit: "Make some changes to a theory, or none, and read it",
-    editing.upload: "Turn the content of a file into `.prefs` text",
-    editing.export: "Write a theory in the lite or the full ontology, or as SPARQL",
-    results.rank: "Rank the items",
-    results.explain: "Say why an item has its score, or how two compare",
-    results.kinds: "List the kinds of item",
-    results.properties: "List the properties of the items",
-    results.values: "List the values of a variable or a path",
+_API: dict[Callable[[Desk, Any], Message], tuple[str, str]] = {  # the topic of each job, and its summary
+    editing.edit: ("writing", "Make some changes to a theory, or none, and read it"),
+    editing.upload: ("writing", "Turn the content of a file into `.prefs` text"),
+    editing.export: ("writing", "Write a theory in the lite or the full ontology, or as SPARQL"),
+    results.rank: ("ranking", "Rank the items"),
+    results.explain: ("explaining", "Say why an item has its score, or how two compare"),
+    results.kinds: ("choosing", "List the kinds of item"),
+    results.properties: ("choosing", "List the properties of the items"),
+    results.values: ("choosing", "List the values of a variable or a path"),
 }
 _FAILURES: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem}, "5XX": {"model": Problem}}
 # Not the system's table, in which Windows may have scripts as plain text.
@@ -52,16 +52,18 @@ def create(pool: Pool, start: Start) -> FastAPI:
     async def _start() -> Start:
         return start
 
-    for work, summary in _API.items():
-        _add_job(app, pool, work, summary)
+    for work, about in _API.items():
+        _add_job(app, pool, work, *about)
     _add_sparql(app, pool)
     _add_page(app)
     return app
 
 
-def _add_job(app: FastAPI, pool: Pool, work: Callable[[Desk, Any], Message], summary: str) -> None:
+def _add_job(app: FastAPI, pool: Pool, work: Callable[[Desk, Any], Message], topic: str, summary: str) -> None:
     async def route(given: Message, request: Request) -> Response:
-        return response(await pool.run(Job(work, given), request.receive))
+        # Notes may take long, and the next ranking should find its worker free.
+        job = Job(work, given, "explaining" if isinstance(given, Rank) and given.notes else topic)
+        return response(await pool.run(job, request.receive))
 
     types, name = get_type_hints(work), work.__name__
     route.__annotations__["given"] = types["given"]
@@ -72,8 +74,8 @@ def _add_job(app: FastAPI, pool: Pool, work: Callable[[Desk, Any], Message], sum
 
 def _add_sparql(app: FastAPI, pool: Pool) -> None:
     async def route(request: Request) -> Response:
-        # Once the body is read, all that is left to receive is that the client has gone.
-        job = Job(answering.answer, await protocol.read(request), as_text=True)
+        query = await protocol.read(request)  # After the body, all there is to receive is that the client has gone.
+        job = Job(answering.answer, query, "queries" if query.preferences is None else "ranked queries", as_text=True)
         answer = response(await pool.run(job, request.receive))
         answer.headers["vary"] = "Accept"
         return answer

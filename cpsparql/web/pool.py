@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
+from functools import partial
 
 from cpsparql.web import limits
 from cpsparql.web.replies import RefusedError, Reply
@@ -19,27 +20,30 @@ from cpsparql.web.starters import Started, Starter
 from cpsparql.web.worker import Job
 
 QUICK_REQUESTS = min(max(os.cpu_count() or 1, 2), 8) + 1
-_WORKERS = QUICK_REQUESTS + limits.SLOW_REQUESTS
+WORKERS = QUICK_REQUESTS + limits.SLOW_REQUESTS + 3
+_LONGEST_TURN = 5 * limits.PATIENCE  # in the quick lane, for a worker that cannot say that it is slow
 
 
 class _Worker:
     def __init__(self, starter: Starter) -> None:
-        self.done: Counter[object] = Counter()
+        self.done: Counter[str] = Counter()
         self._starter, self._killed = starter, False
         self._process: Started | None = None
 
-    def exchange(self, job: Job) -> Reply | None:
+    def exchange(self, job: Job, slow: Callable[[], object]) -> Reply | None:
         """Blocks. None if the process has died."""
         try:
             process = self._process = self._process or self._starter.start()
             if self._killed:
                 raise EOFError
             process.connection.send(job)
-            reply: Reply = process.connection.recv()
+            reply: Reply | None
+            while (reply := process.connection.recv()) is None:
+                slow()
         except (EOFError, OSError):
             self.kill()
             return None
-        self.done[job.work] += 1
+        self.done[job.topic] += 1
         return reply
 
     @property
@@ -58,10 +62,10 @@ class Pool:
     def __init__(self, starter: Starter, seconds: float) -> None:
         self._starter, self._seconds = starter, seconds
         self._quick, self._slow = asyncio.Semaphore(QUICK_REQUESTS), asyncio.Semaphore(limits.SLOW_REQUESTS)
-        self._threads = ThreadPoolExecutor(2 * _WORKERS)
+        self._threads = ThreadPoolExecutor(2 * WORKERS)
         self._idle: list[_Worker] = []
         self._requests: set[asyncio.Task[Reply]] = set()
-        self._closed = False
+        self._busy, self._closed = 0, False
 
     async def run(self, job: Job, gone: Callable[[], Awaitable[object]]) -> Reply:
         """`gone` returns when the client has left."""
@@ -85,10 +89,12 @@ class Pool:
     async def _run(self, job: Job, left: asyncio.Future[object]) -> Reply:
         async with AsyncExitStack() as lanes:
             async with self._quick:
-                running = self._start(job, left)
-                lanes.callback(running.cancel)
+                proved_slow = asyncio.Event()
+                running, turn = self._start(job, left, proved_slow), asyncio.create_task(proved_slow.wait())
+                for task in (running, turn):
+                    lanes.callback(task.cancel)
                 # A quick job ends even for a client that has left, since that keeps its worker warm.
-                await asyncio.wait([running], timeout=limits.PATIENCE)
+                await asyncio.wait([running, turn], timeout=_LONGEST_TURN, return_when=asyncio.FIRST_COMPLETED)
                 if running.done():
                     return running.result()
                 if again := self._slow.locked():
@@ -96,29 +102,35 @@ class Pool:
             request = asyncio.current_task()
             left.add_done_callback(lambda _: request and request.cancel())
             await lanes.enter_async_context(self._slow)
-            return await (self._start(job, left) if again else running)
+            return await (self._start(job, left, proved_slow) if again else running)
 
-    def _start(self, job: Job, left: asyncio.Future[object]) -> asyncio.Task[Reply]:
+    def _start(self, job: Job, left: asyncio.Future[object], proved_slow: asyncio.Event) -> asyncio.Task[Reply]:
         if left.done():
             raise asyncio.CancelledError
-        return asyncio.create_task(self._exchange(job))
+        return asyncio.create_task(self._exchange(job, proved_slow))
 
-    def _take(self, job: Job) -> _Worker:
-        """The worker that has done most of such work, and so has read most of what it needs."""
-        while self._idle:
-            self._idle.remove(worker := max(self._idle, key=lambda each: each.done[job.work]))
-            if worker.alive:
-                return worker
-            worker.kill()
-        return _Worker(self._starter)
+    def _take(self, topic: str) -> _Worker:
+        """The worker that knows the topic best. Failing that a new one, since a job may cost its worker's life."""
+        for dead in [worker for worker in self._idle if not worker.alive]:
+            self._idle.remove(dead)
+            dead.kill()
+        best = max(self._idle, key=lambda worker: (worker.done[topic], -worker.done.total()), default=None)
+        if best is None or (not best.done[topic] and len(self._idle) + self._busy < WORKERS):
+            return _Worker(self._starter)
+        self._idle.remove(best)
+        return best
 
-    async def _exchange(self, job: Job) -> Reply:
-        worker = self._take(job)
+    async def _exchange(self, job: Job, proved_slow: asyncio.Event) -> Reply:
+        worker, loop = self._take(job.topic), asyncio.get_running_loop()
+        self._busy += 1
         try:
-            reply = await asyncio.get_running_loop().run_in_executor(self._threads, worker.exchange, job)
+            slow = partial(loop.call_soon_threadsafe, proved_slow.set)
+            reply = await loop.run_in_executor(self._threads, worker.exchange, job, slow)
         except asyncio.CancelledError:
             worker.kill()
             raise
+        finally:
+            self._busy -= 1
         if reply is None:
             hint = "ask for less, nest less deeply, or start the server with a higher `--memory-limit`"
             raise RefusedError(422, "this crashed the engine, or took more memory than the limit", hint)

@@ -46,13 +46,13 @@ def cap_memory(megabytes: int) -> None:
             resource.setrlimit(resource.RLIMIT_DATA, ((int(held[1]) << 10) + (megabytes << 20),) * 2)
 
 
-def give_way() -> None:
-    """Give the other threads the lowest priority. On Linux it ends with them, so the next job is not slowed."""
+def give_way(steps: int) -> None:
+    """Lower the priority of the other threads. On Linux that ends with them, so the next job is not slowed."""
     if sys.platform == "linux":
         for thread in threading.enumerate():
             if thread is not threading.current_thread() and thread.native_id:
                 with suppress(OSError):
-                    os.setpriority(os.PRIO_PROCESS, thread.native_id, 19)
+                    os.setpriority(os.PRIO_PROCESS, thread.native_id, min(os.nice(0) + steps, 19))
 
 
 def die_in(seconds: float) -> None:

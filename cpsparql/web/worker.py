@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ from cpsparql.web.replies import RefusedError, Reply, failure
 
 _STACK_BYTES = 16 << 20
 _LAST_RESORT_SECONDS = 5
+_WATCH_SECONDS = 0.1
+_STEPS_A_SECOND = 4  # of priority, that a slow job loses
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Settings:
 class Job(NamedTuple):
     work: Callable[[Desk, Any], Message | Reply]
     given: object
+    topic: str  # Jobs of one topic read the same things, so they go to the same worker.
     as_text: bool = False  # how to tell of a failure
 
 
@@ -58,16 +62,23 @@ def work(connection: Connection, source: Source, settings: Settings) -> None:
 
 
 def _watched(connection: Connection, desk: Desk, job: Job) -> Reply:
+    """Sends None once the job proves slow. That goes by its own work, which a busy machine does not add to."""
+    clock = time.monotonic if desk.source.remote else time.process_time
+    start, slow = clock(), False
     replies: list[Reply] = []
     thread = threading.Thread(target=lambda: replies.append(_reply(desk, job)), daemon=True)
     thread.start()
-    thread.join(limits.PATIENCE)
-    while thread.is_alive():
-        if connection.poll():  # Nothing is sent during a job, so the server has gone.
+    while True:
+        thread.join(_WATCH_SECONDS)
+        if replies:
+            return replies[0]
+        if connection.poll() or not (thread.is_alive() or replies):  # Nothing is sent now, so the server has gone.
             raise EOFError
-        sandbox.give_way()
-        thread.join(0.2)
-    return replies[0]
+        if (spent := clock() - start) > limits.PATIENCE:
+            sandbox.give_way(int(_STEPS_A_SECOND * spent))
+            if not slow:
+                connection.send(None)
+            slow = True
 
 
 def _reply(desk: Desk, job: Job) -> Reply:

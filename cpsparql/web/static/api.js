@@ -1,6 +1,6 @@
 // Calls to the server.
 
-const PATIENCE = 1000; // ms
+const PATIENCE = 2000; // ms
 
 export class Refusal extends Error {
   constructor(problem) {
@@ -29,6 +29,11 @@ export async function call(name, body, signal) {
 export class Newest {
   #next = null;
   #running = null;
+  #patience;
+
+  constructor(patience = PATIENCE) {
+    this.#patience = patience;
+  }
 
   ask(name, body, done, failed) {
     this.drop();
@@ -41,7 +46,8 @@ export class Newest {
     const running = this.#running;
     if (!running || running.stale) return;
     running.stale = true;
-    setTimeout(() => running.control.abort(), running.since + PATIENCE - performance.now());
+    const left = running.since + this.#patience - performance.now();
+    if (left < Infinity) setTimeout(() => running.control.abort(), left);
   }
 
   async #run() {

@@ -17,13 +17,13 @@ export const isTerm = (text) => /^[<"\d+-]|^[\w.-]*:\S/.test(text);
 
 /** Resolves to a property, or to the value of one of the `first` options or the actions. */
 export function chooseProperty(title, { first = [], actions, hidden = [] } = {}) {
-  const read = ({ choices, examined, total }) =>
+  const read = ({ choices }) =>
     choices
       .filter((property) => !hidden.includes(property.text))
       .map((property) => ({
         label: property.label,
         detail: property.examples.join(", "),
-        count: examined < total ? `about ${Math.round((100 * property.items) / examined)}%` : items(property.items),
+        count: items(property.items),
         value: property,
       }));
   const unused = (stem) => (variables().some(({ name }) => name === stem) ? unused(`${stem}_`) : stem);

@@ -45,7 +45,9 @@ function frame(image) {
   image.style.minWidth = `${0.6 * width}px`;
 }
 
+let drawn;
 on("read", ({ drawing, circle }) => {
+  if (drawn === (drawn = JSON.stringify([drawing, circle]))) return;
   byId("drawing").hidden = !drawing?.nodes.length;
   if (byId("drawing").hidden) return;
   const over = ({ nodes }, { tail, head }) => `${nodes[tail].label} over ${nodes[head].label}`;

@@ -1,10 +1,10 @@
+import "./results.js"; // first, so that a ranking is on its way while the rest is drawn
 import { call } from "./api.js";
 import { byId, toast } from "./dom.js";
 import "./drawing.js";
 import "./files.js";
 import "./form.js";
 import { showProblem } from "./problem.js";
-import "./results.js";
 import { begin, on, state, undo, update } from "./state.js";
 import { takeLink } from "./storage.js";
 

@@ -4,7 +4,7 @@ import { Newest } from "./api.js";
 import { byId, fill, html } from "./dom.js";
 
 const [dialog, input, list] = ["picker", "find", "options"].map(byId);
-const searcher = new Newest();
+let searcher;
 let asked = null;
 let options = [];
 let active = 0;
@@ -54,7 +54,10 @@ function search() {
   const { name, body, read } = asked.search;
   searching = true;
   list.setAttribute("aria-busy", true);
-  const done = (answer) => show(read(answer), answer.more ? "There are more: type to search." : asked.note);
+  const done = (answer) => {
+    const sampled = answer.examined < answer.total && `Counted among the first ${answer.examined.toLocaleString("en")}.`;
+    show(read(answer), [asked.note, sampled, answer.more && "There are more: type to search."].filter(Boolean).join(" "));
+  };
   const failed = (error) => {
     entered = false;
     show([], error.message);
@@ -69,6 +72,7 @@ function search() {
 export function pick(question) {
   return new Promise((resolve) => {
     [asked, entered] = [{ ...question, resolve }, false];
+    searcher = new Newest(Infinity); // The server keeps a survey once it is done, so none is cut off.
     byId("picker-title").textContent = question.title;
     Object.assign(input, { value: question.text ?? "", placeholder: question.placeholder ?? "Type to search" });
     const button = ({ label, value }) => html("button", { onclick: () => finish(value) }, label);

@@ -25,17 +25,20 @@ function read(reading) {
   for (const listener of listeners.read) listener(reading);
 }
 
-function settle(reading) {
+function save() {
   const { text, closed, best, history } = state;
-  if (!keep(source, { text, closed, best, history }) && !warned) {
-    warned = true;
-    toast("this browser keeps nothing, so download the theory before you reload");
-  }
+  if (keep(source, { text, closed, best, history }) || warned) return;
+  warned = true;
+  toast("this browser keeps nothing, so download the theory before you reload");
+}
+
+function settle(reading) {
   fresh = false;
-  for (const listener of listeners.changed) listener();
-  reader.drop();
-  if (reading) read(reading);
+  if (reading) reader.drop();
   else reader.ask("edit", theory(), read, (error) => read({ form: null, problem: error.problem, notes: [] }));
+  for (const listener of listeners.changed) listener();
+  if (reading) read(reading);
+  save();
 }
 
 export function begin(start) {
