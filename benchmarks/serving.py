@@ -91,6 +91,16 @@ def _edits(server: servers.Served, films: Catalogue, theories: list[str]) -> Ite
     yield Figure("The slowest edit", max(times))
 
 
+def _requests(server: servers.Served, theories: list[str]) -> Iterator[Figure]:
+    def edit(text: str) -> None:
+        server.api("edit", text=text).raise_for_status()
+        server.api("rank", text=text, notes=False).raise_for_status()
+
+    times = [seconds(lambda text=text: edit(text)) for text in theories]
+    yield Figure("The same edits of the text without a browser, median", median(times))
+    yield Figure("The same, 95th percentile", quantiles(times, n=20)[-1], under=0.1)
+
+
 def _load(server: servers.Served, films: Catalogue, theories: list[str]) -> Iterator[Figure]:
     right = {text: [(row.item, row.score) for row in films.rank(cpsparql.parse(text))] for text in theories}
     end = time.monotonic() + DURATION
@@ -136,4 +146,6 @@ def run() -> Iterator[Figure]:
     theories = list(_theories(films))
     with servers.serving(WORK, "--data", FILMS) as server:
         yield from _edits(server, films, theories)
+    with servers.serving(WORK, "--data", FILMS) as server:  # another, which has read nothing
+        yield from _requests(server, theories)
         yield from _load(server, films, theories[::5])

@@ -2,7 +2,8 @@
 
 `console` blocks hold `$ commands` with their output, `pycon` blocks are doctests, and `prefs` blocks are theories that
 must be accepted. `prefs NAME` also saves the block as a file. In any output, `...` stands for any text. The blocks of a
-page run in order, in one folder. The names `dbpedia` and `wikidata` lead to a server of the tests' own.
+page run in order, in one folder. The names `dbpedia` and `wikidata` lead to a server of the tests' own, and
+127.0.0.1:8000 to `cpsparql serve`.
 """
 
 import doctest
@@ -20,6 +21,7 @@ from tests.support import EXAMPLES, ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+SERVED = "http://127.0.0.1:8000/"
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -48,6 +50,8 @@ def test_examples(page, tmp_path, monkeypatch, request):
     names = {}
     for language, name, text in blocks:
         assert language != "python", "write it as a pycon block, so that it is run"
+        if SERVED in text:
+            text = text.replace(SERVED, request.getfixturevalue("served").url)
         if name:
             Path(name).write_text(text)
         if language == "prefs":

@@ -44,7 +44,7 @@ class Editor:
         self.settle()
 
     def settle(self):
-        expect(self.page.locator("#results")).to_have_attribute("aria-busy", "false")
+        expect(self.page.locator("#form[aria-busy=false], #results[aria-busy=false]")).to_have_count(2)
 
     def write(self, text):
         self.page.click("#text-tab")
@@ -140,7 +140,7 @@ def test_a_clash_is_explained_and_drawn(visit):
     expect(page.locator(".node.clashing text")).to_have_text(["country", "sequel"])
     expect(page.locator("path.clashing")).to_have_count(2)
     expect(page.locator(".sentence.faulty")).to_have_count(2)
-    expect(page.locator("#results")).to_be_hidden()
+    expect(page.locator("#ranking")).to_be_hidden()
     editor.do("Undo")
     expect(page.locator("#problem")).to_be_hidden()
     expect(editor.labels.first).to_have_text("An Uncertain Place")

@@ -183,8 +183,8 @@ def test_nor_where_the_store_is(tmp_path):
         assert server.http.get("api/start").json()["title"] == "films"
         assert server.ask("ASK {}").is_success
         store.rename(tmp_path / "moved")
-        answer = server.ask("ASK {}")
-        assert "cannot open the store" in answer.text and str(tmp_path) not in answer.text
+        for answer in (server.ask("ASK {}"), server.api("rank", text=THEORY)):  # by an old worker, and by a new one
+            assert "cannot open the store" in answer.text and str(tmp_path) not in answer.text
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has seccomp")

@@ -41,8 +41,9 @@ class StoreSource(OxigraphSource):
         self._opened: Hashable = None
         self.version()
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return StoreSource, (self.folder,)
+    def __getstate__(self) -> dict[str, object]:
+        """Another process opens it when it first reads."""
+        return {"folder": self.folder, "index_file": self.index_file, "_opened": None}
 
     def version(self) -> Hashable:
         """Oxigraph promises nothing to a reader beside a writer. But a reader reads the logs only as it opens,

@@ -23,17 +23,19 @@ class Desk:
     def __init__(self, source: Source) -> None:
         self.source, self.catalogue = source, Catalogue(source)
         self.draft = lru_cache(_DRAFTS)(Draft)
-        self._version: object = object()
-        self.refresh()
+        self._start_afresh(None)
+
+    def _start_afresh(self, version: object) -> None:
+        self._version, self.choices = version, Choices(self.source)
+        self._labels: dict[str, str] = {}
+        self.samples: Samples = {}
 
     def refresh(self) -> None:
         """Forget what may no longer be true."""
         version = self.source.version()
         version = time.monotonic() // _TRUSTED_SECONDS if version is None else version
         if version != self._version or len(self._labels) > _LABELS or len(self.samples) > _SAMPLES:
-            self._version, self.choices = version, Choices(self.source)
-            self._labels: dict[str, str] = {}
-            self.samples: Samples = {}
+            self._start_afresh(version)
 
     def guarded(self, theory: Theory) -> Theory:
         check_theory(theory, self.source.remote)

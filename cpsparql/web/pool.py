@@ -34,15 +34,18 @@ class _Worker:
         """Blocks. None if the process has died."""
         try:
             process = self._process = self._process or self._starter.start()
+        except (EOFError, OSError):
+            raise RefusedError(503, "the server cannot start a worker", "if that lasts, restart it") from None
+        try:
             if self._killed:
                 raise EOFError
             process.connection.send(job)
-            reply: Reply | None
             while (reply := process.connection.recv()) is None:
                 slow()
         except (EOFError, OSError):
             self.kill()
             return None
+        assert isinstance(reply, Reply)
         self.done[job.topic] += 1
         return reply
 

@@ -41,6 +41,8 @@ def cap_memory(megabytes: int) -> None:
     import resource
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(OSError):  # If the whole machine runs short, a worker is the one to go.
+        Path("/proc/self/oom_score_adj").write_text("1000")
     with suppress(OSError, ValueError, OverflowError):  # There is no /proc, or a lower limit.
         if held := re.search(r"VmData:\s*(\d+)", Path("/proc/self/status").read_text()):
             resource.setrlimit(resource.RLIMIT_DATA, ((int(held[1]) << 10) + (megabytes << 20),) * 2)

@@ -43,7 +43,7 @@ class Opener:
         process = self._context.Process(target=_open, args=(theirs, *self._given), daemon=True)  # type: ignore[attr-defined]
         with self._lock, theirs:
             process.start()
-        return Started(ours, process.kill)
+        return Started(ours, lambda: process.kill() if process.is_alive() else None)
 
     def close(self) -> None:
         """Nothing is left once the workers are killed."""

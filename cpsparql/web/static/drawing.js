@@ -4,7 +4,8 @@ import { byId, fill, html, svg } from "./dom.js";
 import { curve, HEIGHT, layOut } from "./layout.js";
 import { on } from "./state.js";
 
-const classes = (kind, { clashing, outweighs }) => [kind, clashing && "clashing", outweighs && "outweighs"].filter(Boolean).join(" ");
+const classes = (kind, { clashing, outweighs }) =>
+  [kind, clashing && "clashing", outweighs && "outweighs"].filter(Boolean).join(" ");
 
 function inWords({ nodes }, { tail, head, outweighs, conditions }) {
   const [upper, lower] = [nodes[tail].label, nodes[head].label];
@@ -17,7 +18,17 @@ function picture(drawing, id, describe) {
   const marker = (name) =>
     svg(
       "marker",
-      { id: `${id}-${name}`, class: name, viewBox: "0 0 8 8", refX: 6, refY: 4, markerWidth: 10, markerHeight: 10, markerUnits: "userSpaceOnUse", orient: "auto" },
+      {
+        id: `${id}-${name}`,
+        class: name,
+        viewBox: "0 0 8 8",
+        refX: 6,
+        refY: 4,
+        markerWidth: 10,
+        markerHeight: 10,
+        markerUnits: "userSpaceOnUse",
+        orient: "auto",
+      },
       svg("path", { d: "M0,0 L8,4 L0,8 z" }),
     );
   const arrow = (each, n) => {
@@ -26,7 +37,11 @@ function picture(drawing, id, describe) {
     const opposed = drawing.arrows.some((other) => other.tail === head && other.head === tail);
     const d = curve(boxes[tail], boxes[head], boxes, twins + opposed);
     const end = `url(#${id}-${each.clashing ? "clashing" : "calm"})`;
-    return svg("path", { class: classes("arrow", each), d, "marker-end": end }, svg("title", {}, describe(drawing, each)));
+    return svg(
+      "path",
+      { class: classes("arrow", each), d, "marker-end": end },
+      svg("title", {}, describe(drawing, each)),
+    );
   };
   const node = (each, n) => {
     const { x, y, width, text } = boxes[n];
@@ -58,7 +73,11 @@ on("read", ({ drawing, circle }) => {
     byId("legend"),
     !drawing.arrows.length && !circle && key("", "No preference outweighs another yet."),
     drawing.arrows.some((each) => !each.outweighs) && key("arrow", "decides what you prefer on"),
-    drawing.arrows.filter((each) => each.outweighs).slice(0, 8).map((each) => key(classes("arrow", each), inWords(drawing, each))),
-    drawing.nodes.some((each) => each.clashing) && key("arrow clashing", circle ? "is preferred to, in a circle" : "the clash"),
+    drawing.arrows
+      .filter((each) => each.outweighs)
+      .slice(0, 8)
+      .map((each) => key(classes("arrow", each), inWords(drawing, each))),
+    drawing.nodes.some((each) => each.clashing) &&
+      key("arrow clashing", circle ? "is preferred to, in a circle" : "the clash"),
   );
 });

@@ -13,7 +13,16 @@ function tableOf([head, ...rows]) {
     const cells = values.map((value) => html("td", {}, value));
     return html("tr", { class: new Set(values).size > 1 && "differs" }, html("th", { scope: "row" }, name), cells);
   };
-  return html("table", {}, html("tr", {}, head.map((name) => html("th", { scope: "col" }, name))), rows.map(row));
+  return html(
+    "table",
+    {},
+    html(
+      "tr",
+      {},
+      head.map((name) => html("th", { scope: "col" }, name)),
+    ),
+    rows.map(row),
+  );
 }
 
 /** A line is indented by what it belongs to. */

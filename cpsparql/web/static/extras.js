@@ -32,11 +32,21 @@ export function prioritySentence({ tiers }, index) {
       (tiers.length > 2 || tiers[n].length > 1) && { label: "Remove", value: {} },
     ]);
     if (answer?.up) await put(tiers.with(n, tiers[n - 1]).with(n - 1, tiers[n]));
-    else if (answer) await put(tiers.with(n, tiers[n].flatMap((each) => (each === name ? (answer.name ?? []) : each))));
+    else if (answer)
+      await put(
+        tiers.with(
+          n,
+          tiers[n].flatMap((each) => (each === name ? (answer.name ?? []) : each)),
+        ),
+      );
   };
   const chips = tiers.map((tier, n) => tier.map((name) => plain(`${key} ${name}`, name, edit(name, n))));
   const more = tiers.flat().length < variables().length && ghost(`${key} then`, "+ then", extend);
-  const parts = clause(word("What matters most is"), joined(chips, () => word("then")), more);
+  const parts = clause(
+    word("What matters most is"),
+    joined(chips, () => word("then")),
+    more,
+  );
   return sentence(false, parts, [], cross(`${key} remove`, remove("priority", index), "Remove this priority"));
 }
 

@@ -38,7 +38,8 @@ onEvent("file", "change", async () => {
   const [file] = byId("file").files;
   byId("file").value = "";
   if (!file) return;
-  if (file.size > LARGEST) throw new Error(`${file.name} has more than ${LARGEST.toLocaleString("en")} bytes, which is the limit`);
+  if (file.size > LARGEST)
+    throw new Error(`${file.name} has more than ${LARGEST.toLocaleString("en")} bytes, which is the limit`);
   try {
     const content = new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
     update({ text: (await call("upload", { name: file.name, content })).text });

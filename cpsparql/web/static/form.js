@@ -8,7 +8,10 @@ import { statementSentence } from "./sentences.js";
 import { on } from "./state.js";
 import { addStatement } from "./statements.js";
 
+on("changed", () => byId("form").setAttribute("aria-busy", true));
+
 on("read", ({ form }) => {
+  byId("form").setAttribute("aria-busy", false);
   byId("unreadable").hidden = Boolean(form);
   byId("parts").inert = !form;
   if (!form) return;

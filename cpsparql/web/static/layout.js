@@ -29,7 +29,10 @@ function columnsOf(nodes, arrows) {
 
 export function layOut({ nodes, arrows }) {
   const shortened = (label) => ([...label].length > LONGEST ? `${[...label].slice(0, LONGEST - 1).join("")}…` : label);
-  const boxes = nodes.map(({ label }) => ({ text: shortened(label), width: shortened(label).length * LETTER + PADDING }));
+  const boxes = nodes.map(({ label }) => ({
+    text: shortened(label),
+    width: shortened(label).length * LETTER + PADDING,
+  }));
   const columns = columnsOf(nodes, arrows);
   let left = MARGIN;
   columns.forEach((column) => {

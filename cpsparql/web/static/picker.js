@@ -55,8 +55,12 @@ function search() {
   searching = true;
   list.setAttribute("aria-busy", true);
   const done = (answer) => {
-    const sampled = answer.examined < answer.total && `Counted among the first ${answer.examined.toLocaleString("en")}.`;
-    show(read(answer), [asked.note, sampled, answer.more && "There are more: type to search."].filter(Boolean).join(" "));
+    const sampled =
+      answer.examined < answer.total && `Counted among the first ${answer.examined.toLocaleString("en")}.`;
+    show(
+      read(answer),
+      [asked.note, sampled, answer.more && "There are more: type to search."].filter(Boolean).join(" "),
+    );
   };
   const failed = (error) => {
     entered = false;

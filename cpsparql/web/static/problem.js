@@ -13,8 +13,20 @@ export function showProblem(problem) {
     byId("problem"),
     html("h2", {}, problem.rejected ? "These preferences clash" : "This cannot be ranked yet"),
     html("p", {}, prose(capital(summary)), "."),
-    steps.length > 0 && html("ol", {}, steps.map((step) => html("li", {}, prose(step.trim())))),
+    steps.length > 0 &&
+      html(
+        "ol",
+        {},
+        steps.map((step) => html("li", {}, prose(step.trim()))),
+      ),
     problem.hint && html("p", {}, html("b", {}, "Hint: "), prose(problem.hint)),
-    html("div", { class: "tools" }, problem.places.filter(({ name }) => name === "preferences").slice(0, 6).map(link)),
+    html(
+      "div",
+      { class: "tools" },
+      problem.places
+        .filter(({ name }) => name === "preferences")
+        .slice(0, 6)
+        .map(link),
+    ),
   );
 }

@@ -8,10 +8,13 @@ import { on, state, theory, update } from "./state.js";
 import { isBlank } from "./text.js";
 
 const [FIRST_ROWS, MOST_ROWS] = [10, 1000];
-const panel = byId("results");
+const [panel, body] = [byId("results"), byId("ranking")];
 const [ranker, noter] = [new Newest(), new Newest()];
 let limit = FIRST_ROWS;
 let chosen = [];
+let notes = [];
+let accepted = false; // whether the text is known to be a theory
+let refusal = null; // of its ranking
 
 function choose(items) {
   chosen = items.slice(-2);
@@ -20,10 +23,23 @@ function choose(items) {
 }
 
 function rowOf({ item, label, link, score, values }) {
-  const onchange = ({ target }) => choose([...chosen.filter((each) => each !== item), ...(target.checked ? [item] : [])]);
-  const box = html("input", { type: "checkbox", value: item, "data-key": item, "aria-label": `Explain ${label}`, onchange });
+  const onchange = ({ target }) =>
+    choose([...chosen.filter((each) => each !== item), ...(target.checked ? [item] : [])]);
+  const box = html("input", {
+    type: "checkbox",
+    value: item,
+    "data-key": item,
+    "aria-label": `Explain ${label}`,
+    onchange,
+  });
   const fact = ([name, value]) => html("span", {}, `${name} `, html("b", {}, value));
-  const outside = { href: link, target: "_blank", rel: "noopener noreferrer", "aria-label": `Open ${label}`, title: link };
+  const outside = {
+    href: link,
+    target: "_blank",
+    rel: "noopener noreferrer",
+    "aria-label": `Open ${label}`,
+    title: link,
+  };
   return html(
     "label",
     { class: "row" },
@@ -35,7 +51,11 @@ function rowOf({ item, label, link, score, values }) {
       link && html("a", outside, "↗"),
       html("span", { class: "facts" }, Object.entries(values).map(fact)),
     ),
-    html("span", { class: "score", title: "How many possible outcomes this one beats" }, BigInt(score).toLocaleString("en")),
+    html(
+      "span",
+      { class: "score", title: "How many possible outcomes this one beats" },
+      BigInt(score).toLocaleString("en"),
+    ),
   );
 }
 
@@ -55,24 +75,31 @@ function bandsOf(rows) {
   });
 }
 
-function showNotes({ notes }) {
-  fill(byId("notes"), [...state.reading.notes, ...notes].map((note) => html("li", {}, prose(capital(note)))));
+function showNotes(ofRanking = notes) {
+  notes = ofRanking;
+  const all = [...(state.reading?.notes ?? []), ...notes];
+  fill(
+    byId("notes"),
+    all.map((note) => html("li", {}, prose(capital(note)))),
+  );
 }
 
-function show(ranking, empty = "No results.") {
+function show(ranking = { rows: [], footer: "", notes: [] }, empty = "No results.") {
   const { rows, footer } = ranking;
+  showProblem(refusal);
+  body.hidden = body.inert = false;
   fill(byId("rows"), rows.length ? bandsOf(rows) : html("p", { class: "empty" }, empty));
   byId("footer").textContent = `${footer} ${rows.length > 1 ? "Tick two results to see why they stand so." : ""}`;
   byId("more").hidden = rows.length < limit || limit >= MOST_ROWS;
-  showNotes(ranking);
+  showNotes(ranking.notes);
   choose(chosen.filter((item) => rows.some((row) => row.item === item)));
   panel.setAttribute("aria-busy", false);
 }
 
 function fail(problem) {
   showProblem(problem);
-  panel.hidden = Boolean(problem.rejected); // which brings the drawing up
-  panel.inert = true;
+  body.hidden = Boolean(problem.rejected); // which brings the drawing up
+  body.inert = true;
   panel.setAttribute("aria-busy", false);
   explain([]);
 }
@@ -81,31 +108,42 @@ function rank() {
   const asked = { ...theory(), best: state.best, limit };
   const done = (ranking) => {
     show(ranking);
-    if (ranking.notes_left_out) noter.ask("rank", asked, showNotes, ({ message }) => showNotes({ notes: [message] }));
+    if (ranking.notes_left_out)
+      noter.ask(
+        "rank",
+        asked,
+        (all) => showNotes(all.notes),
+        (e) => showNotes([e.message]),
+      );
   };
   const failed = ({ problem }) => {
-    show({ rows: [], footer: "", notes: [] });
-    showProblem(problem);
+    refusal = problem;
+    if (accepted) show();
   };
-  panel.setAttribute("aria-busy", true);
+  refusal = null;
+  noter.drop();
   ranker.ask("rank", { ...asked, notes: false }, done, failed);
+  panel.setAttribute("aria-busy", true);
 }
 
+// The ranking does not wait for the reading. If both fail, the reading tells why.
 on("changed", () => {
-  for (const each of [ranker, noter]) each.drop();
-  panel.setAttribute("aria-busy", true);
+  accepted = false;
+  rank();
   for (const name of ["best", "closed"]) byId(name).checked = state[name];
 });
 
 on("read", ({ problem, form }) => {
-  if (problem && !isBlank(form)) return fail(problem);
-  showProblem(null);
-  panel.hidden = panel.inert = false;
-  if (problem) show({ rows: [], footer: "", notes: [] }, "Add a preference, and the best items will appear here.");
-  else rank();
+  accepted = !problem;
+  if (accepted) return refusal ? show() : showNotes();
+  ranker.drop();
+  refusal = null;
+  if (isBlank(form)) show(undefined, "Add a preference, and the best items will appear here.");
+  else fail(problem);
 });
 
-for (const name of ["best", "closed"]) byId(name).addEventListener("change", ({ target }) => update({ [name]: target.checked }));
+for (const name of ["best", "closed"])
+  byId(name).addEventListener("change", ({ target }) => update({ [name]: target.checked }));
 
 byId("more").addEventListener("click", () => {
   limit = Math.min(limit * 3, MOST_ROWS);

@@ -11,7 +11,9 @@ function conditions(statement, key) {
   const { given, otherwise } = statement.entry;
   if (otherwise) return clause(removable(`${key} otherwise`, "Otherwise", statement.dropOtherwise, "Remove otherwise"));
   return given.map(({ variable, values, negated }, n) => {
-    const chips = values.map((v, place) => plain(`${key} if ${n} ${place}`, labelOf(v), () => statement.editCondition(n, place)));
+    const chips = values.map((v, place) =>
+      plain(`${key} if ${n} ${place}`, labelOf(v), () => statement.editCondition(n, place)),
+    );
     const is = ghost(`${key} is ${n}`, negated ? "is not" : "is", () => statement.negate(n));
     is.classList.add("verb");
     return clause(word(n ? "and" : "Given"), named(variable), is, joined(chips, or));
@@ -30,7 +32,11 @@ function preference(statement, key) {
   const value = (tier) => (v, place) =>
     chip(`${key} ${v.text}`, labelOf(v), yesNo ? statement.reverse : () => statement.editValue(tier, place));
   const tiers = chain.map((values, tier) => joined(values.map(value(tier)), or));
-  return clause(head, joined(tiers, () => word("over")), !yesNo && ghost(`${key} over`, "+ over", statement.extend));
+  return clause(
+    head,
+    joined(tiers, () => word("over")),
+    !yesNo && ghost(`${key} over`, "+ over", statement.extend),
+  );
 }
 
 function importance(statement, key) {

@@ -92,7 +92,8 @@ export class Statement {
     const subject = await ask.chooseVariable("What does it depend on?", fits, [fallback]);
     if (subject === "otherwise") return this.#put((entry) => (entry.otherwise = true));
     const actions = subject?.text ? presence("It has any", "It has none") : [];
-    const answer = subject && (await ask.chooseValue(`When ${subject.name} is…`, subject, { special: IN_CONDITIONS, actions }));
+    const answer =
+      subject && (await ask.chooseValue(`When ${subject.name} is…`, subject, { special: IN_CONDITIONS, actions }));
     if (!answer) return;
     const test = { variable: subject.name, values: [answer.text ? answer : answer.has ? YES : NO] };
     const edit = (entry) => Object.assign(entry, { otherwise: false, given: [...given, test] });
@@ -121,7 +122,10 @@ export class Statement {
     const first = ask.variables().flatMap(({ name }) => (taken.includes(name) ? [] : [{ label: name, value: [name] }]));
     const last = [{ label: "everything else", value: [] }];
     const names = await pick({ title: `${variable} matters more than…`, first, last });
-    const fields = { irrespective: names?.length ? [...irrespective, ...names] : [], irrespective_of_all: !names?.length };
+    const fields = {
+      irrespective: names?.length ? [...irrespective, ...names] : [],
+      irrespective_of_all: !names?.length,
+    };
     if (names) await this.#put((entry) => Object.assign(entry, fields));
   };
 
