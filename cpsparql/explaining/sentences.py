@@ -11,13 +11,12 @@ from cpsparql.ranking.labels import labels_of
 from cpsparql.ranking.local import value_cell
 from cpsparql.ranking.measures import tie_keys
 from cpsparql.sources.table import text_of
-from cpsparql.syntax.prefs_writer import statement_text
+from cpsparql.syntax.prefs_writer import statement_text, tie_break_text
 from cpsparql.theory.bitsets import bits
 from cpsparql.theory.comparison import Comparison, Witness, grounds
 from cpsparql.theory.core import Rule
 from cpsparql.theory.diagnostics import listing, printable
 from cpsparql.theory.outcomes import Outcome
-from cpsparql.theory.patterns import path_text
 
 _CHAINS = 3  # shown, where the worse item has many outcomes
 
@@ -39,6 +38,7 @@ class Narrator:
         self.variables = [domain.name for domain in lens.core.domains]
         held = {(v, value) for outcomes in lens.outcomes for outcome in outcomes for v, value in enumerate(outcome)}
         listed = [value_cell(lens.core.domains[v].values[value]) for v, value in held if v not in self.space.ordered]
+        self.table: list[list[str]] = []  # that the last text showed
         self._source = namer.source
         self._labels = labels_of(self._source, [*cells, *listed])
         self.names = [self._labels[cell] for cell in cells]
@@ -65,7 +65,8 @@ class Narrator:
 
     def _table(self, outcomes: dict[int, Outcome]) -> Iterator[str]:
         rows = ([name, *(self.value(v, o, n) for n, o in outcomes.items())] for v, name in enumerate(self.variables))
-        return _aligned([["", *(self.names[n] for n in outcomes)], *rows])
+        self.table = [["", *(self.names[n] for n in outcomes)], *rows]
+        return _aligned(self.table)
 
     def item(self) -> str:
         outcome, name, total = self.lens.best[0], self.names[0], prod(self.lens.scored.scoring.sizes)
@@ -99,7 +100,7 @@ class Narrator:
         for tie in scored.core.theory.tie_breaks:
             first, second = tie_keys(scored.items, tie)[rows]
             if first != second:
-                how = f"then by {'highest' if tie.highest else 'lowest'} {path_text(tie.path, self.spelling)}"
+                how = tie_break_text(tie, self.spelling)
                 return f"{self.names[int(second < first)]} is listed first, by `{how}`."
         return f"{self.names[int(scored.items.text_order(rows).argmin())]} is listed first, by its IRI or text alone."
 
