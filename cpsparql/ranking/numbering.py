@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from cpsparql.ranking.arrays import Ints
 from cpsparql.sources.table import decode
 from cpsparql.theory.core import Domain
 from cpsparql.theory.model import Extreme
-from cpsparql.theory.quantities import Moment, Quantity, quantity
+from cpsparql.theory.quantities import REMEMBERED, Moment, Quantity, quantity
 from cpsparql.theory.scales import Scale, Steps, cost, needs_dates
 from cpsparql.theory.terms import XSD
 
@@ -64,11 +65,14 @@ def _by_floats(cells: Sequence[str], orders: Sequence[Extreme]) -> Numbering | N
     return Numbering(value_of, np.array([below if order.highest else below[::-1] for order in orders], np.int32))
 
 
+_remembered_amount = lru_cache(REMEMBERED)(_amount)
+
+
 def _exactly(cells: Sequence[str], domain: Domain) -> Numbering:
     dates_only = needs_dates(domain.orders)
     usable = {
         place: amount
-        for place, amount in enumerate(map(_amount, cells))
+        for place, amount in enumerate(map(_remembered_amount if len(cells) <= REMEMBERED else _amount, cells))
         if amount is not None and (isinstance(amount, Moment) or not dates_only)
     }
     value_of = np.full(len(cells), -1, np.int32)

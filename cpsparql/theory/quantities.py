@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
+from functools import lru_cache
 
 from cpsparql.theory.terms import XSD, Literal, Term
 
@@ -32,6 +33,7 @@ YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, ZONE = 1, 3, 5, 7, 8, 9, 10  # its group
 DAY_SECONDS = 86_400
 MEAN_YEAR_DAYS = Fraction("365.2425")
 LARGEST = Decimal("1e300")
+REMEMBERED = 20_000  # values; each new `around` reads the same ones again
 
 _DATE = re.compile(DATE)
 _NUMBER = re.compile(NUMERAL)
@@ -80,6 +82,7 @@ def whole_day(day: int) -> Moment:
     return Moment(Precision.DAY, year_of(day), day, 1, day * DAY_SECONDS)
 
 
+@lru_cache(REMEMBERED)
 def in_years(seconds: Fraction | int) -> Fraction:
     """An instant on the number line, where 1995.5 is the middle of 1995."""
     year = whole_year(year_of(seconds // DAY_SECONDS))

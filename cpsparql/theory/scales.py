@@ -84,7 +84,7 @@ def cost(order: Order) -> Callable[[Quantity], Number]:
             return lambda x: x.copy_negate() if isinstance(x, Decimal) else -in_years(x.start)
         return lambda x: x if isinstance(x, Decimal) else in_years(x.start)
     interval = Interval.of(order.low, order.high)
-    low, high = bound(order.low), bound(order.high)
+    low, high, past_high = bound(order.low), bound(order.high), interval.high + 1
 
     def from_numbers(x: Quantity) -> Number:
         assert isinstance(low, Decimal) and isinstance(high, Decimal)
@@ -95,7 +95,7 @@ def cost(order: Order) -> Callable[[Quantity], Number]:
         # Measured to the far end of a date, so that 1994 and 1996 are equally far from 1995.
         if x.year < low:
             return interval.low - in_years(x.day * DAY_SECONDS)
-        return in_years((x.day + max(x.days, 1)) * DAY_SECONDS) - interval.high - 1
+        return in_years((x.day + max(x.days, 1)) * DAY_SECONDS) - past_high
 
     def from_dates(x: Quantity) -> Number:
         assert isinstance(x, Moment)
@@ -161,9 +161,12 @@ class Scale:
 
 def _dense_ranks(costs: list[Number]) -> list[int]:
     ranks, rank, previous = [0] * len(costs), -1, None
-    for index in sorted(range(len(costs)), key=costs.__getitem__):
-        if costs[index] != previous:
-            rank, previous = rank + 1, costs[index]
+    keys: Sequence[Number] | Sequence[tuple[float, Number]] = costs
+    if any(type(each) is Fraction for each in costs):  # They compare slowly, and rounding keeps their order.
+        keys = [(float(each), each) for each in costs]
+    for index in sorted(range(len(costs)), key=keys.__getitem__):
+        if keys[index] != previous:
+            rank, previous = rank + 1, keys[index]
         ranks[index] = rank
     return ranks
 
