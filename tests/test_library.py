@@ -57,7 +57,7 @@ def test_a_query_that_names_its_graphs_reads_only_those(tmp_path, kind):
     ("name", "content", "message"),
     [
         ("a.ttl", b"<urn:a> <urn:b> <urn:c> .\n<urn:a> dbo:b 1 .", "a.ttl:2:9: .*\nhint: declare it: @prefix dbo:"),
-        ("a.nt.gz", gzip.compress(b"<urn:a> <urn:b> <urn:c> .\n" * 99)[:-9], "cannot read .*ended before"),
+        ("a.nt.gz", gzip.compress(b"<urn:a> <urn:b> <urn:c> .\n" * 99, mtime=0)[:-9], "cannot read .*ended before"),
         ("a.nt.gz", b"<urn:a> <urn:b> <urn:c> .", "Not a gzipped file"),
         ("a.ttl", "<urn:a> <urn:b> 1 .".encode("utf-16"), "is UTF-16"),
         ("a.rdf", b'<RDF xmlns="http://www.w3.org/1999/02/22-rdf-syntax-ns#">\n<Bag/>', "a.rdf:2:7: the XML is cut"),

@@ -109,3 +109,20 @@ def test_closure_agrees_with_networkx(successors):
     graph = networkx.DiGraph((tail, head) for tail, heads in enumerate(successors) for head in bits(heads))
     edges = {(tail, head) for tail, heads in enumerate(closure(successors)) for head in bits(heads)}
     assert edges == set(networkx.transitive_closure(graph).edges)
+
+
+@pytest.mark.parametrize("space", "\xa0\u2028\u3000")
+def test_an_iri_may_hold_any_space_but_the_plain_ones(space):
+    iri = f"http://example.org/a{space}b#c"
+    theory = cpsparql.parse(f"rank ?x where {{ ?x a <{iri}> }} let v = <{iri}> prefer v: <{iri}> > others")
+    assert theory.statements[0].chain[0][0].value == iri
+    assert cpsparql.parse(cpsparql.to_prefs(theory)) == theory
+
+
+@pytest.mark.parametrize("form", ["query", "prefs", "lite", "full", "ordering", "federated", "pipeline"])
+def test_requirements_alone_are_a_theory(form):
+    theory = cpsparql.parse("rank ?item where { ?item a dbo:Book }")
+    assert cpsparql.parse(cpsparql.to_turtle(theory), "ttl") == theory
+    assert cpsparql.emit(
+        theory, form, **({"endpoint": "http://example.org/"} if form in ("federated", "pipeline") else {})
+    )

@@ -9,7 +9,7 @@ from functools import cached_property
 from urllib.parse import quote
 
 from cpsparql.explaining.suggestions import Common, Suggestion, Suggestions
-from cpsparql.ranking.labels import BATCH, LABELS, labels_of
+from cpsparql.ranking.labels import BATCH, LABELS, described_by, labels_of
 from cpsparql.sources.source import Source
 from cpsparql.sources.table import decode, sendable, sort_key
 from cpsparql.sparql.algebra import (
@@ -33,7 +33,7 @@ from cpsparql.syntax.prefs_writer import write_prefs
 from cpsparql.theory.diagnostics import InputError
 from cpsparql.theory.model import Theory, value_key
 from cpsparql.theory.patterns import Path, Pattern, Var
-from cpsparql.theory.terms import PREFIXES, Blank, Iri
+from cpsparql.theory.terms import Blank, Iri
 
 _VALUES = 5  # shown for each property
 _LONGEST = 100  # characters of a text that someone would list as a value
@@ -132,8 +132,7 @@ class Survey:
         return Suggestions(kept, self.total, self.total, len(rows) > (limit or len(rows)), self.rank, text)
 
     def _labelled(self, found: dict[str, tuple[int, list[tuple[list[str], int]]]]) -> tuple[Suggestion, ...]:
-        # Wikidata labels a property's entity, and not the predicate.
-        entities = {cell: cell.replace(PREFIXES["wdt"], PREFIXES["wd"]) for cell in found}
+        entities = {cell: described_by(cell) for cell in found}
         values = [cells[0] for _, counts in found.values() for cells, _ in counts]
         labels = labels_of(self.source, [*entities.values(), *values])
         return tuple(

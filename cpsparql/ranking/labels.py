@@ -65,3 +65,8 @@ def labels_of(source: Source, cells: Sequence[str]) -> dict[str, str]:
             elif texts := [term for term in map(decode, values) if isinstance(term, Literal) and term.value.strip()]:
                 labels[cell] = min(texts, key=preference).value
     return {cell: labels[cell] if cell in labels else plain_name(decode(cell)) for cell in cells}
+
+
+def described_by(cell: str) -> str:
+    """What holds a term's label. Wikidata labels a property's entity, and not the predicate."""
+    return cell.replace(PREFIXES["wdt"], PREFIXES["wd"])

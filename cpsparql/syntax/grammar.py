@@ -23,7 +23,7 @@ STRICT_LOCAL = rf"(?:{_NAME_CHAR}|\.+(?={_NAME_CHAR}))*"
 _TERMINALS = {
     "NUMBER": terms.NUMBER,
     "STRING": f"(?s:{terms.STRING})",
-    "IRI": terms.IRI,
+    "IRI": f"(?a:{terms.IRI})",  # A no-break space is a letter like any other there.
     "LANGUAGE.3": rf"""(?<=["']){terms.LANGUAGE}""",
     "PREFIX_NAME": terms.PREFIX,
     "TYPE_NAME": rf"{terms.PREFIX}(?:[\w-]|\.(?=\w))*",
@@ -31,7 +31,7 @@ _TERMINALS = {
     "PATH_NAME.3": rf"{terms.PREFIX}{STRICT_LOCAL}(?:/(?=\w)(?!{terms.PREFIX}|a(?![\w-])){STRICT_LOCAL})*",
     # A comma ends a value only before what could start the next one.
     "VALUE_NAME.3": rf"""{terms.PREFIX}(?:[^\s<>{{}}|#",]|,(?![\s<"'{{}}#]|$|{terms.PREFIX}|[^\W\d][\w-]*\s*=))*""",
-    "_SPARQL": rf"(?s:{terms.STRING}|{terms.IRI}|\\.|[^{{}}#])+",
+    "_SPARQL": rf"(?s:{terms.STRING}|(?a:{terms.IRI})|\\.|[^{{}}#])+",
 }
 _DESCRIPTIONS = {
     "NAME": "a name",

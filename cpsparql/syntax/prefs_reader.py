@@ -54,7 +54,7 @@ def read_unfinished(text: str, name: str) -> Theory:
 
 
 def finished(theory: Theory, whole: Span) -> Theory:
-    if not theory.statements and not theory.tie_breaks:
+    if theory.unfinished:
         raise InputError("this theory states no preference", whole.at(0, 0), hint="add one: `prefer v: a > b`")
     return validate(theory)
 

@@ -78,7 +78,7 @@ class _Reader:
             self.requirements(head),
             tuple(self.prefixes.items()),
         )
-        if not theory.statements and not theory.tie_breaks:
+        if theory.unfinished:
             hint = f"a preference has `prefer` and `over` from <{vocabulary.LITE}>"
             raise InputError("this theory states no preference", whole.at(0, 0), hint=hint)
         for condition in graph.derived_objects:

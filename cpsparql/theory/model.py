@@ -171,5 +171,10 @@ class Theory:
                 yield variable.source, variable.span
 
     @property
+    def unfinished(self) -> bool:
+        """Requirements alone are a theory, under which all items tie. Variables alone, or nothing, are a slip."""
+        return not (self.statements or self.tie_breaks or (self.requirements.pattern and not self.variables))
+
+    @property
     def volatile(self) -> bool:
         return any(pattern.volatile for pattern, _ in self.patterns())

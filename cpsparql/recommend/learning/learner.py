@@ -10,8 +10,8 @@ from textwrap import wrap
 import numpy as np
 
 from cpsparql.catalogue import Catalogue
-from cpsparql.explaining.suggestions import Suggestion, _fresh_name
-from cpsparql.ranking.labels import labels_of
+from cpsparql.explaining.suggestions import fresh_name
+from cpsparql.ranking.labels import described_by, labels_of
 from cpsparql.recommend.dataset import Feedback, default_threshold
 from cpsparql.recommend.domains import GivenItems
 from cpsparql.recommend.features import FeatureChoice
@@ -25,7 +25,6 @@ from cpsparql.recommend.learning.evidence import Evidence, Tally
 from cpsparql.recommend.learning.scope import scope
 from cpsparql.recommend.ratings import Ratings
 from cpsparql.recommend.tables import id_text
-from cpsparql.syntax.grammar import KEYWORDS
 from cpsparql.syntax.loading import parse, with_where
 from cpsparql.syntax.prefs_reader import read_path
 from cpsparql.syntax.prefs_writer import write_prefs
@@ -33,7 +32,6 @@ from cpsparql.theory.diagnostics import InputError, counted, did_you_mean, print
 from cpsparql.theory.model import Theory
 from cpsparql.theory.patterns import PathOp
 from cpsparql.theory.terms import PREFIXES
-from cpsparql.theory.validate import RESERVED
 
 _SURE, _LIKELY = 10, 3  # nats that a theory saves, beyond its length; chance saves the second once in some hundreds
 _FEW = 30  # ratings, below which no pattern in them is no sign of no taste
@@ -160,17 +158,15 @@ class Learner:
         return _learned(basis, summary + evidence.summary(), evidence.text(self._requirements))
 
     def _draft(self, found: Found, candidates: Candidates) -> Draft:
-        taken = {*RESERVED, *KEYWORDS, "a", "yes", "no"}
-        return Draft(
-            found.sketch, candidates, lambda each: _fresh_name(Suggestion(None, self._labels[each.path], 0, ()), taken)
-        )
+        taken: set[str] = set()
+        return Draft(found.sketch, candidates, lambda each: fresh_name(self._labels[each.path], taken))
 
 
 def _last_step(text: str) -> str:
     path = read_path(text, "a feature", PREFIXES)
     while isinstance(path, PathOp):
         path = path.operands[-1]
-    return f"<{path.value}>".replace(PREFIXES["wdt"], PREFIXES["wd"])
+    return described_by(f"<{path.value}>")
 
 
 def _learned(basis: str, summary: str, theory: str) -> Learned:

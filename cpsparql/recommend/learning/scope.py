@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from cpsparql.explaining.choices import KIND_PROPERTIES
 from cpsparql.ranking.census import integers
 from cpsparql.recommend.dataset import Dataset
 from cpsparql.recommend.features import FeatureChoice, read_features
@@ -12,11 +13,10 @@ from cpsparql.sources.source import Source
 from cpsparql.sources.table import decode, sendable
 from cpsparql.sparql.algebra import Bind, Select, Triple, call
 from cpsparql.sparql.printer import print_query
-from cpsparql.theory.patterns import Var
-from cpsparql.theory.terms import PREFIXES, TYPE, Iri, Names
+from cpsparql.theory.patterns import Var, path_text
+from cpsparql.theory.terms import PREFIXES, Iri, Names
 
-_CLASSES = "a", "wdt:P31"
-_CLASS_OF = dict(zip(_CLASSES, (TYPE, Iri(PREFIXES["wdt"] + "P31")), strict=True))
+_CLASS_OF = {path_text(each, Names(PREFIXES.items())): each for each in KIND_PROPERTIES}
 _STRAYS = 0.1  # the share of the items that may lie outside the class
 _COUNTED = 1_000_000  # members of a class, past which it is just large
 
@@ -32,13 +32,15 @@ def scope(source: Source, data: Dataset, restricted: bool) -> tuple[str, int]:
     It names the smallest class that holds nearly all of them, or else a few properties of which each has one.
     """
     described = np.diff(data.features.matrix.indptr) > 0
-    typed = read_features(source, data.iris, FeatureChoice(paths=_CLASSES)) if restricted else data.features
+    typed = read_features(source, data.iris, FeatureChoice(paths=list(_CLASS_OF))) if restricted else data.features
     lacking = described.sum() - column_sums(typed.matrix[described])
     shared = np.flatnonzero(lacking <= _STRAYS * described.sum()).tolist()
     classes = [
         (typed.paths[n], kind, int(lacking[n]))
         for n in shared
-        if typed.paths[n] in _CLASSES and sendable(typed.values[n]) and isinstance(kind := decode(typed.values[n]), Iri)
+        if typed.paths[n] in _CLASS_OF
+        and sendable(typed.values[n])
+        and isinstance(kind := decode(typed.values[n]), Iri)
     ]
     if classes:
         path, kind, outside = min(classes, key=lambda each: len(classes) > 1 and _members(source, *each[:2]))

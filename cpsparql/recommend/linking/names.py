@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cpsparql.explaining.choices import KIND_PROPERTIES
 from cpsparql.ranking.labels import LABELS, plain_name
 from cpsparql.sources.source import Source
 from cpsparql.sources.table import decode, sendable
@@ -16,9 +17,9 @@ from cpsparql.theory import limits
 from cpsparql.theory.diagnostics import InputError
 from cpsparql.theory.model import Theory
 from cpsparql.theory.patterns import Var
-from cpsparql.theory.terms import PREFIXES, TYPE, Iri, Literal
+from cpsparql.theory.terms import PREFIXES, Iri, Literal
 
-_MEMBER_OF = TYPE, Iri(PREFIXES["dbo"] + "type"), Iri(PREFIXES["wdt"] + "P31")
+_MEMBER_OF = *KIND_PROPERTIES, Iri(PREFIXES["dbo"] + "type")
 _REDIRECTS, _ALTERNATIVE = Iri(PREFIXES["dbo"] + "wikiPageRedirects"), Iri(PREFIXES["skos"] + "altLabel")
 Named = list[tuple[str, str]]  # an entity's cell, and a name
 
