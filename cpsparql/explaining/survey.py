@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from heapq import nlargest
 from urllib.parse import quote
 
 from cpsparql.explaining.suggestions import Common, Suggestion, Suggestions
@@ -35,6 +36,7 @@ from cpsparql.theory.model import Theory, value_key
 from cpsparql.theory.patterns import Path, Pattern, Var
 from cpsparql.theory.terms import Blank, Iri
 
+Counts = list[tuple[list[str], int]]
 _VALUES = 5  # shown for each property
 _LONGEST = 100  # characters of a text that someone would list as a value
 
@@ -55,16 +57,31 @@ class Survey:
     def total(self) -> int:
         return sum(count for _, count in self._counts([], [self.items], None))
 
-    def _counts(self, keys: Sequence[Var], where: Sequence[Element], limit: int | None) -> list[tuple[list[str], int]]:
-        """The commonest combinations of the keys, with the number of items that have each."""
+    def _tally(self, keys: Sequence[Var], where: Sequence[Element], limit: int | None) -> Counts:
+        """Combinations of the keys, with the number of items that have each: all, or an endpoint's commonest."""
         columns: list[Var | Bind] = [*keys, Bind(Call("COUNT", (self.item,), distinct=True), self.count)]
-        # By text, because Oxigraph can abort when it sorts literals of mixed types.
-        order: list[Call | Descending] = [Descending(self.count), *(call("STR", key) for key in keys)] if keys else []
-        table = self.source.run(print_query(Select(columns, where, group_by=keys, order_by=order, limit=limit)))
-        named = dict(zip(table.variables, table.columns, strict=True))
-        rows = zip(*(named.get(each.name, []) for each in (*keys, self.count)), strict=True)
-        counts = [(cells, int(decode(count).value)) for *cells, count in rows if count and all(cells)]
-        return sorted(counts, key=lambda row: (-row[1], list(map(sort_key, row[0]))))
+        query = Select(columns, where, group_by=keys)
+        if keys and self.source.remote:  # Oxigraph takes ten times as long to sort them as to count them.
+            # By text, because it can also abort when it sorts literals of mixed types.
+            query = replace(query, order_by=[Descending(self.count), *(call("STR", key) for key in keys)], limit=limit)
+        table = self.source.run(print_query(query))
+        numbers = {cell: int(decode(cell).value) for cell in set(table.column(self.count.name)) if cell}
+        rows = zip(*(table.column(each.name) for each in (*keys, self.count)), strict=True)
+        return [(cells, numbers[count]) for *cells, count in rows if count and all(cells)]
+
+    def _counts(self, keys: Sequence[Var], where: Sequence[Element], limit: int | None) -> Counts:
+        return _commonest(self._tally(keys, where, limit), limit)
+
+    def _common_values(self, items: Sequence[Element], properties: Sequence[str]) -> dict[str, Counts]:
+        """A store at hand counts them all in one pass. An endpoint would send too many rows."""
+        if self.source.remote:
+            triples = {cell: Triple(self.item, Iri(cell[1:-1]), self.value) for cell in properties}
+            return {cell: self._counts([self.value], [*items, each], _VALUES) for cell, each in triples.items()}
+        found: dict[str, Counts] = defaultdict(list)
+        where = [*items, Triple(self.item, self.property, self.value)]
+        for (cell, value), count in self._tally([self.property, self.value], where, None):
+            found[cell].append(([value], count))
+        return {cell: _commonest(found[cell], _VALUES) for cell in properties}
 
     def properties(self, limit: int | None, sample: int | None) -> Suggestions:
         examined = min(self.total, sample or self.total)
@@ -73,11 +90,8 @@ class Survey:
         covered = self._counts(
             [self.property], [*items, Triple(self.item, self.property, self.value)], limit and limit + 1
         )
-        found = {}
-        for (cell,), count in covered[:limit]:
-            if sendable(cell):
-                where = [*items, Triple(self.item, Iri(cell[1:-1]), self.value)]
-                found[cell] = count, self._counts([self.value], where, _VALUES)
+        coverage = {cell: count for (cell,), count in covered[:limit] if sendable(cell)}
+        found = {cell: (coverage[cell], counts) for cell, counts in self._common_values(items, list(coverage)).items()}
         return Suggestions(self._labelled(found), self.total, examined, len(covered) > len(covered[:limit]), self.rank)
 
     def values(self, source: Path | Pattern, limit: int, text: str = "") -> tuple[tuple[Common, ...], bool]:
@@ -124,14 +138,14 @@ class Survey:
         untitled = Filter(call("!", call("IN", self.property, *LABELS)))
         where = [*(chosen or ()), held, *self.requirements, untitled]
         rows = self._counts([self.property, self.value], where, limit and limit + 1) if chosen else []
-        found: dict[str, list[tuple[list[str], int]]] = defaultdict(list)
+        found: dict[str, Counts] = defaultdict(list)
         for (cell, value), count in rows[:limit]:
             found[cell].append(([value], count))
         suggestions = self._labelled({cell: (values[0][1], values) for cell, values in found.items()})
         kept = tuple(suggestion for suggestion in suggestions if suggestion.values)
         return Suggestions(kept, self.total, self.total, len(rows) > (limit or len(rows)), self.rank, text)
 
-    def _labelled(self, found: dict[str, tuple[int, list[tuple[list[str], int]]]]) -> tuple[Suggestion, ...]:
+    def _labelled(self, found: dict[str, tuple[int, Counts]]) -> tuple[Suggestion, ...]:
         entities = {cell: described_by(cell) for cell in found}
         values = [cells[0] for _, counts in found.values() for cells, _ in counts]
         labels = labels_of(self.source, [*entities.values(), *values])
@@ -141,7 +155,14 @@ class Survey:
         )
 
 
-def _common(counts: list[tuple[list[str], int]], labels: dict[str, str]) -> tuple[Common, ...]:
+def _commonest(counts: Counts, limit: int | None) -> Counts:
+    """Of equally common ones, the first by their text."""
+    least = min(nlargest(limit, (count for _, count in counts)), default=0) if limit else 0
+    contenders = (row for row in counts if row[1] >= least)
+    return sorted(contenders, key=lambda row: (-row[1], list(map(sort_key, row[0]))))[:limit]
+
+
+def _common(counts: Counts, labels: dict[str, str]) -> tuple[Common, ...]:
     listable: dict[object, Common] = {}  # A chain names a number once, however the data spells it.
     for (cell,), count in counts:
         term = decode(cell)
