@@ -82,6 +82,8 @@ def test_any_sketch_is_a_theory_with_the_scores_that_the_search_sees(seed):
         if step % 100 or not (draft := Draft(sketch, candidates, lambda _, names=names: next(names))).rows:
             continue
         theory = cpsparql.parse(Evidence(draft, ratings, "ratings", [Tally("", ratings * 0 + 1, ratings)]).text(scope))
+        if any(each.steps and not each.grid for each in draft.attributes.values()):
+            continue  # Its domain is that of all the items, which the search does not see.
         exact = np.array(list(map(scores_by(theory, source).get, data)))
         assert (draft.reading.scores <= exact).all()
         tested = {test.variable for statement in theory.statements for test in statement.condition}
@@ -124,7 +126,8 @@ def test_it_finds_importance_that_depends_on_a_condition():
     [
         (lambda genre, colour, pages, *_: pages // 200, "prefer pages: highest"),
         (lambda genre, colour, pages, year, _: -(year // 30), "prefer out: lowest"),
-        (lambda genre, colour, pages, *_: int(400 < pages < 560), "middling = "),
+        (lambda genre, colour, pages, *_: -(abs(pages - 500) // 90), "prefer pages: around"),
+        (lambda genre, colour, pages, *_: int(not 400 < pages < 560), "middling = "),
         (lambda *facts: facts[-1], "let sequel = has"),
     ],
 )
@@ -132,6 +135,15 @@ def test_numbers_dates_and_presence(rating, expected):
     learned, _, _ = learned_from(rating)
     assert expected in str(learned)
     assert cpsparql.to_sparql(learned.theory).count("SELECT")
+
+
+def test_numbers_that_span_many_powers_of_ten():
+    rng = random.Random(0)
+    takings = sorted({int(10 ** rng.uniform(2, 9)) for _ in range(100)})
+    source = cpsparql.connect(store_of("".join(f"ex:i{n} ex:gross {x} ." for n, x in enumerate(takings))))
+    learned = recommend.learner(frame([("u", f"{EX}i{n}", n // 20) for n in range(len(takings))]), source).learn("u")
+    assert [row.item for row in source.rank(learned.theory, None)][::-1] == [f"{EX}i{n}" for n in range(len(takings))]
+    assert "and ties 0." in learned.summary and ": 0 ratings" not in str(learned)
 
 
 def test_the_evidence_is_true():
@@ -165,7 +177,7 @@ def test_with_few_ratings_it_leans_on_similar_users(graded):
 def test_likes_alone_are_set_against_unrated_items():
     items, source = shelf()
     rows = [("u", iri) for iri, facts in items.items() if facts[0] == 3]
-    learned = recommend.learner(frame(rows), source, items={iri: iri for iri in items}).learn("u")
+    learned = recommend.learner(frame(rows), source).learn("u")
     assert learned.basis == "own ratings"
     assert {items[row.item][0] for row in source.rank(learned.theory, len(rows))} == {3}
 

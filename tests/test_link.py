@@ -50,9 +50,26 @@ def test_labels_redirects_years_and_doubts(connect_to):
 
 
 def test_a_creator_or_a_pattern_tells_namesakes_apart():
-    titles = pd.DataFrame({"id": [1, 2], "title": ["Heat"] * 2, "director": ["Mann, Michael", "Someone Else"]})
+    titles = pd.DataFrame({"id": [1, 2], "title": ["Heat"] * 2, "director": ["Mann, Michael", ""]})
     assert dict(recommend.link(titles, store_of(FILMS), "dbo:Film")) == {"1": HEATS[1]}
     assert dict(recommend.link(["Heat"], store_of(FILMS), where="?item a dbo:Book")) == {"Heat": DBR + "Heat_(novel)"}
+
+
+def test_a_lone_namesake_that_is_contradicted_is_doubtful():
+    books = store_of("""<http://dbpedia.org/resource/Twilight_(Wiesel_novel)> a dbo:Book ; dbo:author dbr:Elie_Wiesel .
+        dbr:Emma a dbo:Book ; wdt:P50 wd:Q36322 .""")
+    rows = {
+        ("Twilight", "Stephenie Meyer"): "the author or director differs",
+        ("Twilight (Meyer novel)", ""): "the words in brackets differ",
+        ("Twilight (film)", ""): "the words in brackets differ",
+        ("Twilight (book)", ""): None,
+        ("Twilight (Night, #9)", "E. Wiesel"): None,
+        ("Emma", "Jane Austen"): None,
+    }
+    titles = pd.DataFrame([(n, *row) for n, row in enumerate(rows)], columns=["id", "title", "author"])
+    links = recommend.link(titles, books, "dbo:Book")
+    doubts = {match.item: match.doubt for match in links.doubtful}
+    assert [doubts.get(str(n)) for n in range(len(rows))] == list(rows.values()) and len(links) == 3
 
 
 def test_without_a_class_a_redirect_is_no_entity():

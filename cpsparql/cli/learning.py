@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from cpsparql.cli import options, rated
+from cpsparql.syntax.loading import format_of
 
 
 @click.command()
@@ -25,6 +26,8 @@ def learn(source: options.SourceOptions, user: str, output: Path | None, **given
     """
     from cpsparql import recommend
 
+    if output and format_of(output.name) != "prefs":
+        raise click.UsageError("the theory and its comments are written as .prefs; `compile --emit lite` gives Turtle")
     options.check_outputs([output], rated.inputs(source, given))
     with rated.arguments(source, given, "Reading") as arguments:
         del arguments["progress"]

@@ -15,6 +15,7 @@ from cpsparql.recommend.matrices import Dense
 _GRAPHS = 8
 _RUNS, _STEPS = 4, 15_000
 _FIRST_EXAMPLES = 200  # on which the runs find a start
+_MOST_EXPECTED = 100  # nats that expected ratings may gain; past that, every whim of the prediction would pay
 _WORK = 4_000_000  # steps times examples, in a last run
 
 
@@ -82,4 +83,8 @@ def search_given(candidates: Candidates, ratings: Dense, seed: int) -> Found:
 
 def search_expected(candidates: Candidates, targets: Targets, seed: int) -> Found:
     """Expected ratings are smooth, so that one short run does as well as several."""
-    return _settled(np.zeros(VARIABLES, VARIABLE), candidates, targets, 4_000, seed)
+    found = _settled(np.zeros(VARIABLES, VARIABLE), candidates, targets, 4_000, seed)
+    if found.gain < 1.5 * _MOST_EXPECTED:
+        return found
+    modest = targets._replace(worth=targets.worth * _MOST_EXPECTED / found.gain)
+    return _run(found.sketch, candidates, modest, np.append(np.geomspace(3, 0.1, 4_000), np.zeros(1_000)), seed)

@@ -11,6 +11,7 @@ from cpsparql.recommend.matrices import Dense
 
 _CONDITION, _LEVEL, _EDGE, _CONDITIONAL_EDGE, _THRESHOLD = 2.0, 0.5, 0.3, 1.5, 2.0  # nats
 _NEAR, _FAR = 3, 4  # a slip to the next grade, and to any other
+_SECOND = 0.4  # how much the worse code counts; without it the search stalls where one takes over from the other
 _GRADES = 12
 _DIGIT = 7  # bits of a score in one pass of the sort
 
@@ -49,7 +50,12 @@ class Targets(NamedTuple):
         _, grades, sizes = np.unique(coarse, return_inverse=True, return_counts=True)
         apart = abs(np.arange(len(sizes))[:, None] - np.arange(len(sizes)))
         slips = np.where((apart == 1) & (len(sizes) > 2), _NEAR, _FAR * (apart > 0)).astype(np.int32)
-        return ranks._replace(floor=floor, grades=grades.astype(np.int32), slips=slips, entropy=_entropy(sizes))
+        return ranks._replace(
+            floor=floor,
+            grades=grades.astype(np.int32),
+            slips=slips,
+            entropy=_entropy(sizes),
+        )
 
 
 def _entropy(sizes: Dense) -> float:
@@ -122,7 +128,7 @@ def _slips(scores: Dense, order: Dense, targets: Targets, least: Dense) -> float
 
 @inner
 def saving(scores: Dense, outcomes: int, targets: Targets, room: Dense) -> float:
-    """The better of two codes: for ratings that scatter about the order, and for those that keep to it but for slips.
+    """By two codes: for ratings that scatter about the order, and for those that keep to it but for slips.
 
     Ratings that are only expected are spread over every rank, so there a tie is a loss.
     """
@@ -141,4 +147,5 @@ def saving(scores: Dense, outcomes: int, targets: Targets, room: Dense) -> float
     wrong = _slips(scores, order, targets, room[3])
     share = (wrong + 1) / (count + 2)
     code = others * _THRESHOLD - wrong * np.log(share / others) - (count - wrong) * np.log(1 - share)
-    return float(max(scatter, count * targets.entropy - code))
+    exact = max(count * targets.entropy - code, 0)
+    return float(max(scatter, exact) + _SECOND * min(scatter, exact))

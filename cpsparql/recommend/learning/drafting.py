@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cpsparql.recommend.learning.attributes import Attribute, Candidates
+from cpsparql.recommend.learning.attributes import Candidates
+from cpsparql.recommend.learning.readings import Attribute
 from cpsparql.recommend.learning.sketch import ROWS, VARIABLES, Reading, Sketch, read
 from cpsparql.syntax.prefs_reader import read_path
 from cpsparql.theory.bitsets import bits, mask_of
@@ -17,6 +18,7 @@ from cpsparql.theory.model import (
     YES,
     Extreme,
     NamedValue,
+    Near,
     Priority,
     Statement,
     Test,
@@ -108,15 +110,16 @@ class Draft:
         tiers = [mask_of(k for k in values if levels[k] == level) for level in np.unique(levels[values])[::-1]]
         irrespective = self._named(int(own["irrespective"][r]) & ~self.always[v])
         statement = Statement(self.names[v], condition=tuple(self._tests(v, r)), irrespective=irrespective)
-        if attribute.grid:
-            return Row(replace(statement, order=Extreme(highest=tiers[-1] == 1)), v, r, [])
+        if attribute.steps:
+            order = Near(attribute.around, attribute.around) if attribute.around else Extreme(highest=tiers[-1] == 1)
+            return Row(replace(statement, order=order), v, r, [])
         return Row(replace(statement, chain=tuple(self.values(v, tier) for tier in tiers)), v, r, tiers)
 
     def _variable(self, v: int, mentioned: set[tuple[str, Value]]) -> Variable:
         attribute, name, named = self.attributes[v], self.names[v], int(self.sketch[v]["domain"]) & ~1
         variable = Variable(name, read_path(attribute.path, "a feature", PREFIXES), grid=attribute.grid)
         if not attribute.values:
-            return replace(variable, has=not attribute.grid)
+            return replace(variable, has=not attribute.steps)
         values = self.values(v, named)
         if ranges := tuple(each for each in attribute.values if isinstance(each, NamedValue) and each.name in values):
             return replace(variable, named=ranges)

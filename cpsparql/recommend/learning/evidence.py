@@ -73,8 +73,9 @@ class Evidence:
         if statement.order:
             beaten = draft.reading.beaten[v]
             middle = np.median(beaten[holds & (beaten > 0)]) if (holds & (beaten > 0)).any() else 0
-            for half, chosen in (("better", beaten >= max(middle, 1)), ("worse", (beaten < middle) & (beaten > 0))):
-                yield f"# The {half} half: {self._tallied(holds & chosen)}."
+            better = beaten > middle if (holds & (beaten > middle)).any() else beaten >= max(middle, 1)
+            for part, chosen in (("better", better), ("worse", ~better & (beaten > 0))):
+                yield f"# The {part} values: {self._tallied(holds & chosen)}."
             yield statement_text(statement, self.spelling)
             return
         yield statement_text(replace(statement, chain=(), irrespective=()), self.spelling).rstrip()

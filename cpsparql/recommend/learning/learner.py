@@ -22,8 +22,8 @@ from cpsparql.recommend.learning.borrowing import Crowd
 from cpsparql.recommend.learning.cost import Targets
 from cpsparql.recommend.learning.drafting import Draft
 from cpsparql.recommend.learning.evidence import Evidence, Tally
-from cpsparql.recommend.learning.scope import scope
-from cpsparql.recommend.ratings import Ratings
+from cpsparql.recommend.learning.scope import bystanders, scope
+from cpsparql.recommend.ratings import Ratings, read_items
 from cpsparql.recommend.tables import id_text
 from cpsparql.syntax.loading import parse, with_where
 from cpsparql.syntax.prefs_reader import read_path
@@ -33,7 +33,7 @@ from cpsparql.theory.model import Theory
 from cpsparql.theory.patterns import PathOp
 from cpsparql.theory.terms import PREFIXES
 
-_SURE, _LIKELY = 10, 3  # nats that a theory saves, beyond its length; chance saves the second once in some hundreds
+_LIKELY = 3  # nats that a theory must save beyond its length, and more for few ratings
 _FEW = 30  # ratings, below which no pattern in them is no sign of no taste
 _FORESEEN = 1.7  # standard errors, in the mean of two halves
 _EXAMPLES = 2_000
@@ -72,8 +72,9 @@ class Learner:
         seed: int,
     ) -> None:
         with_where(Theory((), ()), where)
-        values = ratings.value
-        gathered = gather([ratings], catalogue, items, choice, None if values is None else float(values.min()))
+        values, mapped = ratings.value, None if items is None else read_items(items)
+        least = None if values is None else float(values.min())
+        gathered = gather([ratings], catalogue, mapped, choice, least)
         self.data, self.seed, self.users = gathered.data, seed, gathered.data.users
         self.notes = [gathered.notes[0].partition(";")[0], *gathered.notes[1:]]
         if not len(self.data.features):
@@ -81,15 +82,18 @@ class Learner:
                 "a theory needs features, and no item has any", hint="check the source and the items' IRIs"
             )
         self._only_likes = bool(values is None or values.min() == values.max() > 0)
-        self._attributes, self._crowd = Attributes(self.data.features), Crowd(self.data, self._only_likes, seed)
         self._liked_from = default_threshold(self.data.feedback.values.data)
         with catalogue.reading(volatile=True):
             where, outside = (where, 0) if where else scope(catalogue.source, self.data, choice is not None)
             self.notes += [f"the theory ranks `{where}`, which leaves out {outside:,} of the items"] * bool(outside)
+            self._requirements = with_where(Theory((), ()), where).requirements
+            if self._only_likes and len(self.data.items) < _UNRATED + np.diff(self.data.feedback.values.indptr).max():
+                others = bystanders(catalogue.source, self._requirements, self.data.iris, 2 * _UNRATED, seed)
+                self.data = gather([ratings], catalogue, (mapped or {}) | others or None, choice, least).data
+            self._attributes, self._crowd = Attributes(self.data.features), Crowd(self.data, self._only_likes, seed)
             ends = {path: _last_step(path) for path in self._attributes.paths}
             labels = labels_of(catalogue.source, list(ends.values()))
         self._labels = {path: labels[cell] for path, cell in ends.items()}
-        self._requirements = with_where(Theory((), ()), where).requirements
 
     @cached_property
     def _fans(self) -> Crowd:
@@ -103,16 +107,16 @@ class Learner:
             raise InputError(f"there is no rating by the user `{name}`", hint=did_you_mean(name, self.users[:5_000]))
         own = self.data.feedback[np.array([number])]
         whose = f"{counted(own.values.nnz, 'like' if self._only_likes else 'rating')} of the user `{name}`"
-        gain, learned = self._from_own(own, whose)
-        if gain < _SURE and (own.values.nnz < _FEW or self._crowd.foresight(number) > _FORESEEN):
-            learned = self._from_others(self._crowd, number, whose) or learned
+        learned = self._from_own(own, whose)
+        if not learned and (own.values.nnz < _FEW or self._crowd.foresight(number) > _FORESEEN):
+            learned = self._from_others(self._crowd, number, whose)
         if not learned and not self._only_likes and own.values.nnz < _FEW and own.values.data.max() >= self._liked_from:
             learned = self._from_others(self._fans, number, whose)
         summary = f"No signal: no property of the items explains the {whose} better than chance, and other users' "
         summary += "ratings are of no help. So this theory states no preference."
         return learned or _learned("no signal", summary, write_prefs(Theory((), (), requirements=self._requirements)))
 
-    def _from_own(self, own: Feedback, whose: str) -> tuple[float, Learned | None]:
+    def _from_own(self, own: Feedback, whose: str) -> Learned | None:
         rng, described = np.random.default_rng(self.seed), np.diff(self.data.features.matrix.indptr) > 0
         usable = np.flatnonzero(described[own.values.indices])
         only_likes = own.values.data.min() == own.values.data.max() >= self._liked_from
@@ -129,13 +133,13 @@ class Learner:
             tally, kind = Tally("", ratings, None), "items, one liked and one not"
             part += f", beside {counted(len(unrated), 'unrated item')}"
         if len(items) < 4 or not np.ptp(ratings):
-            return 0, None
+            return None
         candidates = self._attributes.candidates(items, Targets.given(ratings))
         if not candidates or (found := search_given(candidates, ratings, self.seed)).gain < _LIKELY + 20 / len(items):
-            return 0, None
+            return None
         evidence = Evidence(self._draft(found, candidates), ratings, kind, [tally])
         summary = f"Learned from {part}. {evidence.summary()}"
-        return found.gain, _learned("own ratings", summary, evidence.text(self._requirements))
+        return _learned("own ratings", summary, evidence.text(self._requirements))
 
     def _from_others(self, crowd: Crowd, user: int, whose: str) -> Learned | None:
         if not (borrowed := crowd.borrowed(user)):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cpsparql.explaining.choices import KIND_PROPERTIES
@@ -12,11 +14,14 @@ from cpsparql.recommend.matrices import column_sums, dense, matrix
 from cpsparql.sources.source import Source
 from cpsparql.sources.table import decode, sendable
 from cpsparql.sparql.algebra import Bind, Select, Triple, call
+from cpsparql.sparql.matching import Matcher
 from cpsparql.sparql.printer import print_query
+from cpsparql.theory.model import Requirements, Theory
 from cpsparql.theory.patterns import Var, path_text
 from cpsparql.theory.terms import PREFIXES, Iri, Names
 
 _CLASS_OF = {path_text(each, Names(PREFIXES.items())): each for each in KIND_PROPERTIES}
+_SAMPLED = 200_000, 10_000  # items of a store at hand, and of an endpoint
 _STRAYS = 0.1  # the share of the items that may lie outside the class
 _COUNTED = 1_000_000  # members of a class, past which it is just large
 
@@ -53,3 +58,12 @@ def scope(source: Source, data: Dataset, restricted: bool) -> tuple[str, int]:
         chosen.append(paths[best])
         left = left[dense(left[:, [best]])[:, 0] == 0]
     return f"?item {'|'.join(chosen)} ?any", 0
+
+
+def bystanders(source: Source, scope: Requirements, known: Sequence[str], count: int, seed: int) -> dict[str, str]:
+    """Some further items, by an id and an IRI. Likes alone say something only beside what is not liked."""
+    matcher = Matcher(Theory((), (), requirements=scope))
+    query = Select([matcher.item], matcher.requirements, distinct=True, limit=_SAMPLED[source.remote])
+    cells = sorted(set(source.sample(query).columns[0]) - {f"<{iri}>" for iri in known})
+    drawn = (cells[n] for n in np.random.default_rng(seed).permutation(len(cells))[:count])
+    return {cell: cell[1:-1] for cell in drawn if cell[:1] == "<" and sendable(cell)}

@@ -41,7 +41,8 @@ def inner(function: F) -> F:
     kinds = {"int": numba.int64, "Sketch": numba.from_dtype(VARIABLE)[::1]}
     types = tuple(kinds.get(kind) for name, kind in function.__annotations__.items() if name != "return")
     signature = None if None in types else types
-    return cast(F, numba.njit(signature, cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    options = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(signature, cache=True, nogil=True, **options)(function))
 
 
 class Facts(NamedTuple):
@@ -92,10 +93,12 @@ def read(sketch: Sketch, facts: Facts, reading: Reading, most_graphs: int) -> in
 
     Returns 0 if the sketch is no cuc-acyclic theory, or if its conditional importance makes too many graphs.
     """
-    allowed, used, done = reading.allowed, 0, 0
+    allowed, used, named, done = reading.allowed, 0, 0, 0
     for v in range(VARIABLES):
         used |= (sketch[v].rows > 0) << v
         reading.stated[v] = 0
+        for r in range(sketch[v].rows):
+            named |= sketch[v].irrespective[r]
         for u in range(VARIABLES):
             allowed[v, 0, u] = sketch[u].domain
         for r in range(1, sketch[v].rows):
@@ -108,6 +111,8 @@ def read(sketch: Sketch, facts: Facts, reading: Reading, most_graphs: int) -> in
                 return 0
             if facts.steps[sketch[tested].attribute]:
                 return 0
+    if named & ~used:
+        return 0
     while done != used:
         before = done
         for v in range(VARIABLES):
@@ -175,7 +180,7 @@ def _score(sketch: Sketch, facts: Facts, reading: Reading, most_graphs: int) -> 
                 if allowed[v, r, u] != sketch[u].domain and reading.stated[v] >> r & 1:
                     notes[_ALWAYS, u] |= 1 << v | edges
         graphs *= notes[_CHOICES, v]
-    if graphs > most_graphs:
+    if graphs > most_graphs or outcomes >> 31:
         return 0
     for graph in range(graphs):
         rest, possible = graph, True

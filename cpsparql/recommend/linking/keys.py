@@ -44,3 +44,9 @@ def year_in(title: str) -> int | None:
     """As in `Heat (1995)` and `Heat (1995 film)`."""
     found = _YEAR.search(title)
     return int(found[1]) if found and found.start() else None
+
+
+def qualifier(title: str) -> str:
+    """What stands in brackets at the end."""
+    found = _QUALIFIER.search(title) if title.rstrip().endswith((")", "]")) else None
+    return found[0].strip()[1:-1] if found else ""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from cpsparql.ranking.labels import labels_of, plain_name
 from cpsparql.recommend.features import FeatureChoice, read_features
-from cpsparql.recommend.linking.keys import gist, key, keys, year_in
+from cpsparql.recommend.linking.keys import gist, key, keys, qualifier, year_in
 from cpsparql.recommend.linking.names import Named, Names
 from cpsparql.recommend.linking.similar import similar
 from cpsparql.recommend.linking.titles import Title
@@ -18,7 +19,10 @@ from cpsparql.theory.quantities import Moment, quantity
 from cpsparql.theory.terms import Iri
 
 Index = dict[str, dict[str, None]]  # the entities' cells, by key
-SEVERAL, SIMILAR, CONFLICT = "several have this title", "the title differs", "the year differs"
+SEVERAL, SIMILAR = "several have this title", "the title differs"
+_CREATOR = re.compile(r"(?i)(author|writer|director|creator|:P50|:P57|:P170)s?>?$")
+_NO_NAME = re.compile(r"Q?[0-9]+")
+_SYNONYMS = {"book": "novel", "movie": "film"}
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,11 @@ class Match:
     doubt: str = ""
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Details:
-    years: set[int] = field(default_factory=set)
-    words: list[set[str]] = field(default_factory=list)  # of each value's name
+    years: set[int]
+    creators: list[set[str]]  # the words of each one's name
+    qualifier: set[str]
 
 
 def _index(named: Named, keys_of: Callable[[str], Iterable[str]]) -> Index:
@@ -51,28 +56,48 @@ def _words(name: str) -> set[str]:
     return {each for word in name.replace(".", " ").replace(",", " ").split() if len(each := key(word)) > 1}
 
 
-def _details(source: Source, cells: Sequence[str], with_words: bool) -> dict[str, _Details]:
+def _qualifier(name: str) -> set[str]:
+    """Its words. One such as `(Dune, #2)` gives a series, and tells no namesakes apart."""
+    text = qualifier(name)
+    return set() if "#" in text else {_SYNONYMS.get(word, word) for word in _words(text) if not word.isdigit()}
+
+
+def _details(source: Source, cells: Sequence[str]) -> dict[str, _Details]:
     features = read_features(source, [cell[1:-1] for cell in cells], FeatureChoice())
-    labels = labels_of(source, list(set(features.values))) if with_words else {}
-    found = {cell: _Details() for cell in cells}
+    made = {n: features.values[n] for n, path in enumerate(features.paths) if _CREATOR.search(path)}
+    labels = labels_of(source, [*cells, *made.values()])
+    creators = {n: _words(labels[cell]) for n, cell in made.items() if not _NO_NAME.fullmatch(labels[cell])}
     years = [amount.year if isinstance(amount := quantity(decode(cell)), Moment) else 0 for cell in features.values]
-    for row, cell in enumerate(cells):
+
+    def details(row: int, cell: str) -> _Details:
         own = features.matrix.indices[features.matrix.indptr[row] : features.matrix.indptr[row + 1]].tolist()
-        found[cell].years = set(filter(None, [year_in(plain_name(Iri(cell[1:-1]))), *(years[n] for n in own)]))
-        found[cell].words = [_words(labels[features.values[n]]) for n in own if with_words]
-    return found
+        names = plain_name(Iri(cell[1:-1])), labels[cell]
+        known = set(filter(None, [*map(year_in, names), *(years[n] for n in own)]))
+        return _Details(known, [creators[n] for n in own if n in creators], _qualifier(names[0]) | _qualifier(names[1]))
+
+    return {cell: details(row, cell) for row, cell in enumerate(cells)}
 
 
-def _narrowed(title: Title, cells: list[str], details: dict[str, _Details]) -> list[str]:
-    """A candidate goes if its own year is another, or if a rival has the creator and it has not.
+def _objection(title: Title, entity: _Details) -> str:
+    """Years may be one apart, as a work comes out later in some countries."""
+    creator, kind, year = _words(title.creator), _qualifier(title.title), title.year
+    if creator and entity.creators and not any(creator & words for words in entity.creators):
+        return "the author or director differs"
+    if year and entity.years and not entity.years & {year - 1, year, year + 1}:
+        return "the year differs"
+    differs = kind - entity.qualifier and entity.qualifier - kind and not (creator and entity.creators)
+    return "the words in brackets differ" if differs else ""
 
-    Years may be one apart, as a work comes out later in some countries.
-    """
-    if title.creator and (wanted := _words(title.creator)):
-        cells = [cell for cell in cells if any(wanted <= words for words in details[cell].words)] or cells
-    if (year := title.year) is None:
-        return cells
-    return [c for c in cells if not details[c].years or details[c].years & {year - 1, year, year + 1}]
+
+def _judged(title: Title, cells: list[str], details: dict[str, _Details]) -> Match:
+    objections = {cell: _objection(title, details[cell]) if cell in details else "" for cell in cells}
+    left, creator = [cell for cell in cells if not objections[cell]], _words(title.creator)
+    if creator:
+        left = [cell for cell in left if any(creator <= words for words in details[cell].creators)] or left
+    if len(left) == 1:
+        return Match(title.item, title.title, left[0][1:-1])
+    doubt = SEVERAL if left else next(iter(objections.values()), "")
+    return Match(title.item, title.title, "", tuple(cell[1:-1] for cell in left or cells), doubt)
 
 
 def match(titles: Sequence[Title], names: Names, source: Source) -> list[Match]:
@@ -83,19 +108,10 @@ def match(titles: Sequence[Title], names: Names, source: Source) -> list[Match]:
         return sorted(next(found, ())) if title.title else []
 
     called = list(map(exact, titles))
-    hinted = [
-        (title, cells)
-        for title, cells in zip(titles, called, strict=True)
-        if title.year or (title.creator and cells[1:])
-    ]
-    wanted = sorted({cell for _, cells in hinted for cell in cells})
-    details = _details(source, wanted, any(title.creator for title, _ in hinted)) if wanted else {}
-    matches = []
-    for title, cells in zip(titles, called, strict=True):
-        left = _narrowed(title, cells, details) if all(cell in details for cell in cells) else cells
-        iris = tuple(cell[1:-1] for cell in left or cells)
-        found = Match(title.item, title.title, "", iris, SEVERAL if left else CONFLICT * bool(cells))
-        matches.append(Match(title.item, title.title, iris[0]) if len(left) == 1 else found)
+    hinted = (cells for t, cells in zip(titles, called, strict=True) if t.year or t.creator or qualifier(t.title))
+    wanted = sorted({cell for cells in hinted for cell in cells})
+    details = _details(source, wanted) if wanted else {}
+    matches = [_judged(title, cells, details) for title, cells in zip(titles, called, strict=True)]
     if lost := [n for n, cells in enumerate(called) if not cells and titles[n].title]:
         gists, near = (
             _index(names.own, lambda name: [gist(name)]),

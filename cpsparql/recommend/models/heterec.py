@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from cpsparql.ranking.vocabulary import Vocabulary
@@ -48,6 +47,7 @@ def improved(factors: Dense, projected: Dense, others: Dense, steps: int) -> Den
 
 def bpr_weights(margins: Dense) -> Dense:
     """Given each meta-path's difference of scores in each triple. No weight is negative."""
+    from scipy.optimize import minimize  # It takes a fifth of a second, which other models need not pay.
 
     def loss(weights: Dense) -> tuple[float, Dense]:
         totals, count = margins @ weights, max(len(margins), 1)

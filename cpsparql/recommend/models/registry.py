@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, fields, replace
 
 import psutil
+from threadpoolctl import threadpool_limits
 
 from cpsparql.recommend.dataset import Dataset
 from cpsparql.recommend.models.als import Als
@@ -53,6 +55,7 @@ CROSS_MODELS: dict[str, tuple[type[Model], Settings]] = {
     "related": (Related, {}),
 }
 UNION = "cd-"  # before one of `MODELS`, which is then fitted to the ratings of both domains
+_FEW_ITEMS = 600
 _SHARE_OF_MEMORY = 0.8
 
 
@@ -130,5 +133,7 @@ def check(model: Model, data: Dataset, name: str) -> None:
 
 def fitted(model: Model, data: Dataset, progress: Progress = quiet) -> Model:
     model.data = model.input(data)
-    model.state = model.fit(model.data, progress)
+    # On small matrices, waking the threads of BLAS takes up to a hundred times as long as the work.
+    with threadpool_limits(1, "blas") if len(model.data.items) < _FEW_ITEMS else nullcontext():
+        model.state = model.fit(model.data, progress)
     return model
