@@ -9,7 +9,7 @@ from cpsparql.cli import options
 
 
 @click.command()
-@click.argument("prefs")
+@click.argument("prefs", type=click.Path(readable=False))
 @options.source
 @options.where
 @options.closed

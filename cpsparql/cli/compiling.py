@@ -13,7 +13,7 @@ from cpsparql.sparql.engines import ENGINES
 
 
 @click.command("compile")
-@click.argument("prefs")
+@click.argument("prefs", type=click.Path(readable=False))
 @click.option(
     "--emit",
     "form",

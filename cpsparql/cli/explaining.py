@@ -10,7 +10,7 @@ from cpsparql.theory import limits
 
 
 @click.command()
-@click.argument("prefs")
+@click.argument("prefs", type=click.Path(readable=False))
 @click.argument("item")
 @click.argument("other", metavar="[ITEM]", required=False)
 @options.source
@@ -48,8 +48,8 @@ def explain(
     options.write(str(explanation))
 
 
-@click.command()
-@click.argument("prefs")
+@click.command(short_help="Draw a theory, or the order among its top outcomes.")
+@click.argument("prefs", type=click.Path(readable=False))
 @options.source
 @click.option("--outcomes", type=click.IntRange(min=1), metavar="K", help="Draw the order among the top K outcomes.")
 @click.option(
@@ -92,7 +92,7 @@ def draw(
     options.write(picture)
 
 
-@click.command()
+@click.command(short_help="List the items' properties and commonest values.")
 @options.source
 @click.option("--where", metavar="PATTERN", help="A SPARQL graph pattern that binds ?item.  [default: every subject]")
 @click.option("--find", metavar="TEXT", help="List the values that have this text in their label or name.")

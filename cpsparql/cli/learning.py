@@ -11,7 +11,7 @@ from cpsparql.cli import options, rated
 from cpsparql.syntax.loading import format_of
 
 
-@click.command()
+@click.command(short_help="Learn a theory from a user's ratings.")
 @rated.described
 @click.option("--user", required=True, metavar="ID", help="Whose theory to learn.")
 @click.option("--where", metavar="PATTERN", help="What the theory ranks.  [default: things like the rated items]")

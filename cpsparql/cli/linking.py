@@ -12,7 +12,7 @@ from cpsparql.theory.spelling import Spelling
 from cpsparql.theory.terms import PREFIXES
 
 
-@click.command()
+@click.command(short_help="Find the IRIs of titles.")
 @click.argument("titles", type=options.FILE)
 @options.source
 @click.option("--class", "classes", multiple=True, metavar="IRI", help="The entities' class, as dbo:Book. Repeatable.")

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from cpsparql.ranking.request import Request, Wishes
 
 
-@click.command()
-@click.argument("prefs", required=False)
+@click.command(short_help="Rank the items of a source by a theory.")
+@click.argument("prefs", type=click.Path(readable=False), required=False)
 @options.source
 @options.where
 @click.option("--query-file", metavar="FILE", help="Rank the rows of this SELECT, and keep its columns.")

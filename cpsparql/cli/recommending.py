@@ -21,7 +21,12 @@ from cpsparql.theory.diagnostics import counted
 )
 @options.limit
 @click.option("--why", is_flag=True, help="Add the liked items and the features behind each recommendation.")
-@click.option("--prefs", metavar="PREFS", help="Rank by this theory, and let the model break its ties. Needs a source.")
+@click.option(
+    "--prefs",
+    type=click.Path(readable=False),
+    metavar="PREFS",
+    help="Rank by this theory, and let the model break its ties. Needs a source.",
+)
 @options.source
 @options.closed
 @options.allow_service
@@ -54,6 +59,7 @@ def recommend(
         raise click.UsageError("a source, --closed and --allow-service are for --prefs")
     if prefs is not None and not source.given:
         raise click.UsageError("--prefs needs the source of the items: --data FILE, --store DIR or --endpoint URL")
+    from cpsparql.cli.interrupts import interruptible
     from cpsparql.cli.progress import bar
     from cpsparql.cli.recommendations import everyones, printed, someones
     from cpsparql.ranking.request import Wishes
@@ -67,7 +73,7 @@ def recommend(
     recommender = load_model(model)
     users: Sequence[str | None] = recommender.users if everyone else [user]
     names = ["user", "item", "score", *[MODEL_SCORE] * bool(request), "label", *["why"] * why]
-    with source.connect() if request else nullcontext() as catalogue, bar("Recommending") as progress:
+    with source.connect() if request else interruptible() as catalogue, bar("Recommending") as progress:
 
         def rows_of(name: str | None) -> list[Recommendation]:
             if not (request and catalogue):

@@ -8,25 +8,33 @@ from typing import Any
 import click
 
 from cpsparql.cli import options, rated
+from cpsparql.cli.completing import among
 
 _fitting = options.together(
     rated.data,
     click.option("--source-ratings", type=options.FILE, metavar="FILE", help="The users' ratings in another domain."),
     click.option("--source-items", type=options.FILE, metavar="MAP", help="As --items, for that domain."),
     click.option("--source-threshold", type=float, metavar="R", help="As --threshold, for that domain."),
-    click.option("--protocol", default="all-unrated-items", show_default=True, help="Or rated-test-items."),
+    click.option(
+        "--protocol",
+        shell_complete=among("protocols", "PROTOCOLS"),
+        default="all-unrated-items",
+        show_default=True,
+        help="Or rated-test-items.",
+    ),
     click.option(
         "--tune", type=click.IntRange(min=0), default=0, metavar="TRIALS", help="Search each model's settings."
     ),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True),
 )
+_MODELS = among("models.registry", "by_name")
 _MODEL = "A name, with any settings, as in als:factors=32,alpha=5."
 _DEFAULT = "[default: auto, or cd-auto with --source-ratings]"
 
 
-@click.command()
+@click.command(short_help="Fit a recommender to ratings and the items' features.")
 @_fitting
-@click.option("--model", metavar="NAME", help=f"{_MODEL}  {_DEFAULT}")
+@click.option("--model", metavar="NAME", shell_complete=_MODELS, help=f"{_MODEL}  {_DEFAULT}")
 @click.option("-o", "--output", required=True, type=options.FILE, metavar="MODEL", help="The file to write.")
 def train(source: options.SourceOptions, output: Path, **given: Any) -> None:
     """Fit a recommender to RATINGS, with the features that a source has for the items.
@@ -45,21 +53,35 @@ def train(source: options.SourceOptions, output: Path, **given: Any) -> None:
         options.note(message)
 
 
-@click.command()
+@click.command(short_help="Compare recommenders on held-out ratings.")
 @_fitting
 @click.option("--test", type=options.FILE, metavar="FILE", help="The test ratings. Without them, RATINGS is split.")
-@click.option("--model", "models", multiple=True, metavar="NAME", help=f"{_MODEL} Repeatable.  {_DEFAULT}")
+@click.option(
+    "--model", "models", multiple=True, metavar="NAME", shell_complete=_MODELS, help=f"{_MODEL} Repeatable.  {_DEFAULT}"
+)
 @click.option(
     "--lists", multiple=True, type=options.FILE, metavar="FILE", help="Another tool's user, item, score. Repeatable."
 )
-@click.option("--split", metavar="KIND", help="random (default), temporal, k-fold or cold-start.")
+@click.option(
+    "--split",
+    metavar="KIND",
+    shell_complete=among("evaluation.splits", "SPLITS"),
+    help="random (default), temporal, k-fold or cold-start.",
+)
 @click.option("--test-size", type=float, metavar="SHARE", help="Of each user's ratings.  [default: 0.2]")
 @click.option("--folds", type=int, metavar="K", help="For k-fold and cold-start.  [default: 5]")
 @click.option("--profile-size", type=int, metavar="N", help="For cold-start: try 0 to N likes.  [default: 10]")
 @click.option(
     "--limit", type=click.IntRange(min=1), default=10, show_default=True, metavar="N", help="A list's length."
 )
-@click.option("--metric", "metrics", multiple=True, metavar="NAME", help="A metric, or all. Repeatable.")
+@click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    metavar="NAME",
+    shell_complete=among("evaluation.choices", "EVERY_METRIC"),
+    help="A metric, or all. Repeatable.",
+)
 @click.option(
     "--genre", "genres", multiple=True, metavar="PATH", help="The items' genres, for binomial-diversity. Repeatable."
 )

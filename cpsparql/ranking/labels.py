@@ -30,6 +30,9 @@ _TERM, _VALUE = Var("term"), Var("value")
 def values_of(source: Source, cells: Iterable[str], path: Path) -> dict[str, list[str]]:
     """For each of the cells that has any, its values along the path, in order."""
     wanted, triple = {cell for cell in cells if cell[:1] in ("<", "_")}, Triple(_TERM, path, _VALUE)
+    # Most sources have one or two of the labelling properties, and one question saves many.
+    if len(wanted) > 2 * BATCH and isinstance(path, Iri) and not len(source.sample(Select([_TERM], [triple], limit=1))):
+        return {}
     wheres: list[list[Element]] = [[triple]]
     if source.remote or (len(wanted) <= _ASKED_BY_NAME and all(map(sendable, wanted))):
         named = [[decode(cell)] for cell in sorted(filter(sendable, wanted))]
