@@ -7,8 +7,8 @@ from decimal import Decimal
 from html import escape
 from typing import TYPE_CHECKING
 
+from cpsparql.extras import require_extra
 from cpsparql.sources.table import decode, text_of
-from cpsparql.theory.diagnostics import CpsparqlError
 from cpsparql.theory.quantities import quantity
 
 if TYPE_CHECKING:
@@ -37,8 +37,7 @@ def native(cells: Sequence[str], absent: Collection[str] = ()) -> list[object]:
 
 
 def frame(columns: dict[str, Sequence[object]]) -> DataFrame:
-    try:
-        import pandas
-    except ImportError:
-        raise CpsparqlError("a data frame needs pandas", hint="pip install 'cpsparql[pandas]'") from None
+    require_extra("pandas", "a data frame", "pandas")
+    import pandas
+
     return pandas.DataFrame(columns)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from operator import index
 from typing import Any, TypeVar
 
+from cpsparql.extras import require_extra
 from cpsparql.theory.diagnostics import CpsparqlError, InputError
 
 T = TypeVar("T")
@@ -63,10 +64,9 @@ def workers(tasks: int, jobs: int | None, scheduler: str | None) -> Iterator[Wor
 @contextmanager
 def _cluster(scheduler: str) -> Iterator[int]:
     """Yields the number of workers."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise CpsparqlError("a scheduler needs Dask", hint="pip install 'cpsparql[dask]'") from None
+    require_extra("dask", "a scheduler", "distributed")
+    from distributed import Client
+
     try:
         with Client(scheduler, timeout=_CONNECT_SECONDS) as client:
             client.wait_for_workers(1, timeout=_CONNECT_SECONDS)

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from importlib.util import find_spec
+from cpsparql.extras import require_extra
 
-from cpsparql.theory.diagnostics import CpsparqlError
-
-if missing := [
-    name for name in ("scipy", "numba", "pandas", "optuna", "psutil", "threadpoolctl") if not find_spec(name)
-]:
-    raise CpsparqlError(f"the recommenders need {missing[0]}", hint="pip install 'cpsparql[recommend]'")
+require_extra(
+    "recommend", "work with ratings or titles", "scipy", "numba", "pandas", "optuna", "psutil", "threadpoolctl"
+)
 
 from cpsparql.recommend.api import evaluate, load_model, train
 from cpsparql.recommend.evaluation.report import Report

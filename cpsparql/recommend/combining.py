@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -29,8 +30,8 @@ class Bridge:
         # Where the ratings name items by their IRIs, any item has an id.
         self.open = all(iri_of(data.items[n]) == data.iris[n] for n in named[named < data.targets].tolist())
 
-    def best(self, profile: Feedback, places: Ints) -> tuple[Ints, Dense]:
-        """For each of the distinct places, the item with the highest score, and that score or NaN."""
+    def _scores(self, profile: Feedback, places: Ints) -> Dense:
+        """For each of the distinct places, the highest score of its items, or NaN."""
         owners, members = spread(self._starts, places)
         items, data = self._members[members], self.model.data
         scores, order = np.full(len(items), np.nan), np.argsort(items)
@@ -38,21 +39,15 @@ class Bridge:
         if len(order):
             pairs = matrix(np.zeros(len(order), np.intp), items[order], 1, profile.values.shape)
             scores[order] = pair_scores(self.model, profile, pairs)
-        firsts = np.lexsort((-scores, owners))[starts_of(np.bincount(owners))[:-1]]
-        return items[firsts], scores[firsts]
+        return np.fmax.reduceat(scores, starts_of(np.bincount(owners))[:-1])
 
     def advice(self, profile: Feedback, notes: Sequence[str], only_known: bool = False) -> Advice:
         """The items of a source domain are left out, as the rated ones are."""
         rated = np.append(self._place_of[profile.values.indices], self._place_of[self.model.data.targets :])
         cells = self._cells.all_cells
-        return Advice(cells, rated[rated >= 0], lambda places: self.best(profile, places)[1], notes, only_known)
+        return Advice(cells, rated[rated >= 0], partial(self._scores, profile), notes, only_known)
 
-    def items(self, profile: Feedback, cells: Sequence[str]) -> list[int]:
-        """The number of the item that stands for each cell; -1 if the model has none."""
-        places, found = self._cells.find(cells), np.full(len(cells), -1)
-        distinct, each = np.unique(places[places >= 0], return_inverse=True)
-        shared = (np.diff(self._starts)[distinct] > 1).any()
-        found[places >= 0] = (self.best(profile, distinct)[0] if shared else self._members[self._starts[distinct]])[
-            each
-        ]
-        return list(found.tolist())
+    def items(self, cells: Sequence[str]) -> list[int]:
+        """For each cell, the number of the first item with its IRI; -1 if the model has none."""
+        places = self._cells.find(cells)
+        return list(np.where(places >= 0, self._members[self._starts[np.maximum(places, 0)]], -1).tolist())

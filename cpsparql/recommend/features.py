@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -77,6 +78,17 @@ class Features:
 
     def __len__(self) -> int:
         return len(self.paths)
+
+    @cached_property
+    def by_path(self) -> tuple[list[str], Ints]:
+        """The distinct paths, and each feature's place among them."""
+        places = (paths := Vocabulary()).number(self.paths)
+        return paths.all_cells, places
+
+    def having(self, items: Ints | Bools) -> Matrix:
+        """For each of the items, how many values it has along each distinct path."""
+        paths, places = self.by_path
+        return self.matrix[items] @ matrix(np.arange(len(self)), places, 1, (len(self), len(paths)))
 
     def of_rows(self, items: slice, choice: FeatureChoice) -> Features:
         """As if no other items had been read."""

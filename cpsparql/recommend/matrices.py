@@ -101,3 +101,9 @@ def batches(count: int, width: int) -> Iterator[slice]:
     """Rows, so many at a time that a dense array of this width stays small."""
     size = max(1, _CELLS_AT_ONCE // max(width, 1))
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def midranks(values: Dense) -> Dense:
+    """From 0 to 1. Equal values share the middle of their places."""
+    _, places, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(sizes) - sizes / 2)[places] / len(values))

@@ -168,7 +168,7 @@ class Recommender:
         """With the ranking that they are, for its notes."""
         profile, bridge = self.profile(user, liked), self._bridge
         ranking = catalogue.answer(replace(request, advice=bridge.advice(profile, (), only_known=not bridge.open)))
-        items = bridge.items(profile, ranking.ranked.keys[-1])
+        items = bridge.items(ranking.ranked.keys[-1])
         known = list(dict.fromkeys(item for item in items if item >= 0))  # With groups, an item may come twice.
         rows = dict(zip(known, self._rows(user, profile, known, [0] * len(known), why), strict=True))
         name = "" if user is None else id_text(user)

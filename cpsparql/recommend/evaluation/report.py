@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from cpsparql.extras import require_extra
 from cpsparql.recommend.evaluation.metrics import ACCURACY, DIVERSITY
 from cpsparql.recommend.evaluation.trials import Result
 from cpsparql.recommend.matrices import Dense
-from cpsparql.theory.diagnostics import CpsparqlError, InputError, did_you_mean, listing
+from cpsparql.theory.diagnostics import InputError, did_you_mean, listing
 
 PLOTS = (".svg", ".png", ".pdf")
 
@@ -33,8 +33,7 @@ def require_plot(path: Path) -> None:
     """Checked before the models are fitted."""
     if path.suffix.lower() not in PLOTS:
         raise InputError(f"the name of a plot ends in {listing(PLOTS, 'or')}")
-    if not find_spec("matplotlib"):
-        raise CpsparqlError("a plot needs matplotlib", hint="pip install 'cpsparql[recommend]'")
+    require_extra("recommend", "a plot", "matplotlib")
 
 
 def new_figure(path: Path, width: float, height: float) -> Any:

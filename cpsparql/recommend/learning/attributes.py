@@ -40,7 +40,7 @@ class Attributes:
 
     def __init__(self, features: Features) -> None:
         self.features = features
-        self.paths, self._path_of = np.unique(np.array(features.paths, object), return_inverse=True)
+        self.paths, self._path_of = features.by_path
 
     @cached_property
     def _shared(self) -> Dense:
@@ -52,13 +52,13 @@ class Attributes:
         used = np.unique(rows.indices)
         rows, path_of = rows[:, used], self._path_of[used]
         presence = _PRESENCE[not len(targets.slips)]
-        any_value = rows @ matrix(np.arange(len(used)), path_of, 1, (len(used), len(self.paths)))
+        any_value = self.features.having(items)
         promise = _promise(rows, targets) * self._shared[used]
         chosen = np.zeros(len(used), np.bool_)
         chosen[np.argsort(-promise, kind="stable")[: min(_COLUMNS, np.count_nonzero(promise))]] = True
         found: list[tuple[Attribute, Dense, float]] = []  # with its columns, and the weight of all the path's values
         for path in np.unique(path_of).tolist():
-            own, name = np.flatnonzero(path_of == path), str(self.paths[path])
+            own, name = np.flatnonzero(path_of == path), self.paths[path]
             part, cells = rows[:, own], [self.features.values[n] for n in used[own].tolist()]
             amounts = {
                 n: x for n, cell in enumerate(cells) if cell[0] != "<" and (x := quantity(decode(cell))) is not None

@@ -22,6 +22,7 @@ from cpsparql.recommend.matrices import (
     column_sums,
     dense,
     matrix,
+    midranks,
     ratio,
     row_of,
     row_sums,
@@ -80,8 +81,7 @@ class Crowd:
     def __init__(self, data: Dataset, only_likes: bool, seed: int) -> None:
         self.given, self.only_likes = data.feedback, only_likes
         # By their ranks, so that one count of plays in the thousands does not drown the rest.
-        _, places, sizes = np.unique(data.feedback.values.data, return_inverse=True, return_counts=True)
-        ranks = with_values(data.feedback.values, (np.cumsum(sizes) - sizes / 2)[places] / len(places))
+        ranks = with_values(data.feedback.values, midranks(data.feedback.values.data))
         data = data.with_feedback(replace(data.feedback, values=ranks))
         self.data, self.seed, features = data, seed, data.features.matrix
         content = unit_rows(scaled(features, columns=idf(features)))[:, np.flatnonzero(column_sums(features) > 1)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cpsparql.recommend.learning.sketch import VARIABLES, Reading, Sketch, end_of, inner, size_of
-from cpsparql.recommend.matrices import Dense
+from cpsparql.recommend.matrices import Dense, midranks
 
 _CONDITION, _LEVEL, _EDGE, _CONDITIONAL_EDGE, _THRESHOLD = 2.0, 0.5, 0.3, 1.5, 2.0  # nats
 _NEAR, _FAR = 3, 4  # a slip to the next grade, and to any other
@@ -44,7 +44,7 @@ class Targets(NamedTuple):
         count, (_, places, sizes) = len(ratings), np.unique(ratings, return_inverse=True, return_counts=True)
         before, entropy = np.cumsum(sizes) - sizes, _entropy(sizes)
         # A few dislikes among many likes are worth less than as many ratings that spread evenly.
-        ranks = cls.expected((before + sizes / 2)[places], np.ones(count), count * min(1, 1.5 * entropy))
+        ranks = cls.expected(midranks(ratings), np.ones(count), count * min(1, 1.5 * entropy))
         floor = float(np.exp(-2 * count * entropy / ranks.worth))
         coarse = (before * _GRADES // count)[places] if len(sizes) > _GRADES else places
         _, grades, sizes = np.unique(coarse, return_inverse=True, return_counts=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -53,7 +54,9 @@ class Draft:
         }
         self.order = sorted(used, key=lambda v: -self._weight(v))
         self.names = {v: name(self.attributes[v]) for v in self.order}
-        self.rows = [self._row(v, r) for v in self.order for r in self.stated[v][::-1]]
+        self.rows = [
+            self._row(v, r) for v in self.order for r in sorted(self.stated[v], key=partial(self._lateness, v))
+        ]
         self.priorities = {
             v: Priority(((self.names[v],), self._named(self.always[v]))) for v in self.order if self.always[v]
         }
@@ -79,6 +82,10 @@ class Draft:
         allowed, domain = self.reading.allowed, self.sketch[v]["domain"]
         tested = (u for u, rows in self.stated.items() if (allowed[u, rows, v] != domain).any())
         return 1 + max(map(self._weight, {*bits(self.always[v]), *tested}), default=0)
+
+    def _lateness(self, v: int, r: int) -> int:
+        """The statement about the best examples comes first."""
+        return -int(self.reading.scores[self.reading.row[v] == r].max(initial=0))
 
     def _named(self, variables: int) -> tuple[str, ...]:
         return tuple(self.names[v] for v in self.order if variables >> v & 1)

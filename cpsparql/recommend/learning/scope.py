@@ -10,7 +10,7 @@ from cpsparql.explaining.choices import KIND_PROPERTIES
 from cpsparql.ranking.census import integers
 from cpsparql.recommend.dataset import Dataset
 from cpsparql.recommend.features import FeatureChoice, read_features
-from cpsparql.recommend.matrices import column_sums, dense, matrix
+from cpsparql.recommend.matrices import column_sums, dense
 from cpsparql.sources.source import Source
 from cpsparql.sources.table import decode, sendable
 from cpsparql.sparql.algebra import Bind, Select, Triple, call
@@ -50,8 +50,7 @@ def scope(source: Source, data: Dataset, restricted: bool) -> tuple[str, int]:
     if classes:
         path, kind, outside = min(classes, key=lambda each: len(classes) > 1 and _members(source, *each[:2]))
         return f"?item {path} {Names(PREFIXES.items()).term(kind)}", outside
-    paths, path_of = np.unique(np.array(data.features.paths, object), return_inverse=True)
-    left = data.features.matrix[described] @ matrix(np.arange(len(path_of)), path_of, 1, (len(path_of), len(paths)))
+    paths, left = data.features.by_path[0], data.features.having(described)
     chosen: list[str] = []
     while left.shape[0]:
         best = int(np.argmax(np.bincount(left.indices)))

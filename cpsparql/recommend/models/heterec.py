@@ -12,7 +12,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, log_expit
 
-from cpsparql.ranking.vocabulary import Vocabulary
 from cpsparql.recommend.dataset import Dataset, Feedback
 from cpsparql.recommend.kernels import product, strongest
 from cpsparql.recommend.matrices import Dense, Matrix, column_sums, row_of, row_sums, transposed
@@ -73,7 +72,7 @@ class HeteRec(Model):
     def meta_paths(self, data: Dataset) -> Iterator[Matrix]:
         """Items by what they lead through. The properties are those with the most facts that items share."""
         yield transposed(data.feedback.liked)
-        paths, counts = Vocabulary().number(data.features.paths), column_sums(data.features.matrix)
+        paths, counts = data.features.by_path[1], column_sums(data.features.matrix)
         for path in np.argsort(-np.bincount(paths, counts * (counts > 1)), kind="stable")[: self.properties]:
             yield data.features.matrix[:, np.flatnonzero(paths == path)]
 
