@@ -71,3 +71,11 @@ def test_check_counts_each_value_on_every_source(connect_to):
         "p 1 ex:x 1 ex:y 0 ex:zz 1 missing 1 other n 2 a number or a date (2 values) 1 other h 1 yes 2 no "
         "Unmatched no item has p = ex:zz; the nearest value is ex:z"
     )
+
+
+def test_the_spellings_of_a_number_count_as_one_value_on_every_source(connect_to):
+    catalogue = connect_to(
+        'ex:a ex:n 300, 300.0, 7 . ex:b ex:n 300.0, 7 . ex:c ex:n "300"^^xsd:positiveInteger . ex:d ex:n 3e2, 7 .'
+    )
+    assert [(float(v.label), v.items) for v in catalogue.suggest()[0].values] == [(300, 4), (7, 3)]
+    assert [v.items for v in catalogue.suggest(find="300")[0].values] == [4]

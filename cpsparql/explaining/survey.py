@@ -34,7 +34,7 @@ from cpsparql.syntax.prefs_writer import write_prefs
 from cpsparql.theory.diagnostics import InputError
 from cpsparql.theory.model import Theory, value_key
 from cpsparql.theory.patterns import Path, Pattern, Var
-from cpsparql.theory.terms import Blank, Iri
+from cpsparql.theory.terms import Blank, Iri, Literal
 
 Counts = list[tuple[list[str], int]]
 _VALUES = 5  # shown for each property
@@ -72,16 +72,41 @@ class Survey:
     def _counts(self, keys: Sequence[Var], where: Sequence[Element], limit: int | None) -> Counts:
         return _commonest(self._tally(keys, where, limit), limit)
 
+    def _by_value(self, counts: Counts, where: Sequence[Element], limit: int) -> Counts:
+        """The commonest values, with all the spellings of a number or a date counted as one."""
+        spellings: dict[object, Counts] = defaultdict(list)
+        for row in counts:
+            cell = row[0][0]
+            typed = cell[-1] == ">" if cell[0] == '"' else cell[0] != "<"  # Most cells are not, and need no reading.
+            if typed and isinstance(term := decode(cell), Literal):
+                spellings[value_key(term)].append(row)
+        alike = [_commonest(rows, None) for rows in spellings.values() if len(rows) > 1]
+        if not alike:
+            return _commonest(counts, limit)
+        # An item may have several of the spellings, so their counts cannot be added.
+        first = {cell: rows[0][0][0] for rows in alike for (cell,), _ in rows}
+        texts = sorted({decode(cell).value for cell in first})
+        only = [Filter(call("IN", call("STR", self.value), *texts))] * (self.source.remote and len(texts) <= BATCH)
+        holders: dict[str | None, set[str]] = defaultdict(set)
+        for item, cell in self.source.select(Select([self.item, self.value], [*where, *only], distinct=True)).rows():
+            holders[first.get(cell)].add(item)
+        merged = [(cells, max(count, len(holders[cells[0]]))) for (cells, count), *_ in alike]
+        return _commonest([*merged, *(row for row in counts if row[0][0] not in first)], limit)
+
     def _common_values(self, items: Sequence[Element], properties: Sequence[str]) -> dict[str, Counts]:
         """A store at hand counts them all in one pass. An endpoint would send too many rows."""
-        if self.source.remote:
-            triples = {cell: Triple(self.item, Iri(cell[1:-1]), self.value) for cell in properties}
-            return {cell: self._counts([self.value], [*items, each], _VALUES) for cell, each in triples.items()}
+        wheres = {cell: self._having(cell, items) for cell in properties}
         found: dict[str, Counts] = defaultdict(list)
-        where = [*items, Triple(self.item, self.property, self.value)]
-        for (cell, value), count in self._tally([self.property, self.value], where, None):
-            found[cell].append(([value], count))
-        return {cell: _commonest(found[cell], _VALUES) for cell in properties}
+        if self.source.remote:
+            found |= {cell: self._tally([self.value], where, _VALUES) for cell, where in wheres.items()}
+        else:
+            anything = [*items, Triple(self.item, self.property, self.value)]
+            for (cell, value), count in self._tally([self.property, self.value], anything, None):
+                found[cell].append(([value], count))
+        return {cell: self._by_value(found[cell], where, _VALUES) for cell, where in wheres.items()}
+
+    def _having(self, cell: str, items: Sequence[Element]) -> list[Element]:
+        return [*items, Triple(self.item, Iri(cell[1:-1]), self.value)]
 
     def properties(self, limit: int | None, sample: int | None) -> Suggestions:
         examined = min(self.total, sample or self.total)
@@ -98,7 +123,8 @@ class Survey:
         """The commonest values of one path, of those called like the text; and whether there are more."""
         where = [*self.requirements, *self._matcher.values(source).elements]
         chosen = self._called(text, where) if text else []
-        counts = [] if chosen is None else self._counts([self.value], [*chosen, *where], limit + 1)
+        counts = [] if chosen is None else self._tally([self.value], [*chosen, *where], limit + 1)
+        counts = self._by_value(counts, where, limit + 1)
         labels = labels_of(self.source, [cell for (cell,), _ in counts])
         return _common(counts[:limit], labels), len(counts) > limit
 
@@ -141,6 +167,8 @@ class Survey:
         found: dict[str, Counts] = defaultdict(list)
         for (cell, value), count in rows[:limit]:
             found[cell].append(([value], count))
+        for cell in filter(sendable, found):
+            found[cell] = self._by_value(found[cell], self._having(cell, self.requirements), len(found[cell]))
         suggestions = self._labelled({cell: (values[0][1], values) for cell, values in found.items()})
         kept = tuple(suggestion for suggestion in suggestions if suggestion.values)
         return Suggestions(kept, self.total, self.total, len(rows) > (limit or len(rows)), self.rank, text)
@@ -163,9 +191,9 @@ def _commonest(counts: Counts, limit: int | None) -> Counts:
 
 
 def _common(counts: Counts, labels: dict[str, str]) -> tuple[Common, ...]:
-    listable: dict[object, Common] = {}  # A chain names a number once, however the data spells it.
+    listable = []
     for (cell,), count in counts:
         term = decode(cell)
         if sendable(cell) and not isinstance(term, Blank) and (cell[0] == "<" or len(term.value) <= _LONGEST):
-            listable.setdefault(value_key(term), Common(term, labels[cell], count))
-    return tuple(listable.values())
+            listable.append(Common(term, labels[cell], count))
+    return tuple(listable)
