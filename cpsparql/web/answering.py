@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,12 +17,15 @@ from cpsparql.sources.oxigraph import Dataset, Format, OxigraphSource
 from cpsparql.sources.table import Table
 from cpsparql.syntax.loading import tidy
 from cpsparql.syntax.prefixes import checked_iri
-from cpsparql.theory.diagnostics import InputError, Span
+from cpsparql.theory.diagnostics import CpsparqlError, InputError, LimitError, SourceError, Span
 from cpsparql.theory.limits import require
 from cpsparql.web import guard, limits
 from cpsparql.web.desk import Desk
+from cpsparql.web.markup import XML, NotXmlError, well_formed
 from cpsparql.web.negotiation import BOOLEANS, GRAPHS, TABLES, negotiate
-from cpsparql.web.replies import Reply
+from cpsparql.web.replies import RefusedError, Reply
+
+_OFFERS: dict[str, Any] = {"SELECT": TABLES, "ASK": BOOLEANS}
 
 
 @dataclass(frozen=True)
@@ -41,15 +46,38 @@ class _Output(io.BytesIO):
         return super().write(data)
 
     def table(self, table: Table, form: Format) -> None:
-        for chunk in WRITERS[form.file_extension.replace("srj", "json").replace("srx", "xml")](table):
-            self.write(chunk.encode("utf-8", "replace"))
+        with _writing(form):
+            for chunk in WRITERS[form.file_extension.replace("srj", "json").replace("srx", "xml")](table):
+                self.write(chunk.encode("utf-8", "replace"))
+
+
+@contextmanager
+def _writing(form: Format) -> Iterator[None]:
+    """A writer's refusal speaks of the command line, or of Oxigraph."""
+    try:
+        yield
+    except (CpsparqlError, OSError) as error:
+        if form in XML and not isinstance(error, LimitError):
+            raise NotXmlError from None
+        raise
 
 
 def answer(desk: Desk, query: Query) -> Reply:
-    whole, output, source = Span.whole("query", tidy(query.text, "query")), _Output(), desk.source
+    whole = Span.whole("query", tidy(query.text, "query"))
     kind = guard.form_of(whole)
-    offers: dict[str, Any] = {"SELECT": TABLES, "ASK": BOOLEANS}
-    media_type, form = negotiate(query.accept, offers.get(kind, GRAPHS))
+    offers = _OFFERS.get(kind, GRAPHS)
+    try:
+        return _answer(desk, query, whole, kind, *negotiate(query.accept, offers))
+    except NotXmlError as error:
+        try:
+            second = negotiate(query.accept, {name: form for name, form in offers.items() if form not in XML})
+        except RefusedError:
+            raise error from None
+    return _answer(desk, query, whole, kind, *second)
+
+
+def _answer(desk: Desk, query: Query, whole: Span, kind: str, media_type: str, form: Format) -> Reply:
+    output, source = _Output(), desk.source
     if (query.default_graphs or query.named_graphs) and (source.remote or query.preferences is not None):
         where = "over an endpoint" if source.remote else "with preferences"
         raise InputError(f"default-graph-uri and named-graph-uri are refused {where}", hint="use `GRAPH <…> { … }`")
@@ -59,8 +87,13 @@ def answer(desk: Desk, query: Query) -> Reply:
         _relay(source, guard.for_endpoint(whole), kind, form, output)
     else:
         assert isinstance(source, OxigraphSource)
-        source.export(guard.for_store(whole), form, output, _dataset(query))
-    return Reply(output.getvalue(), media_type)
+        try:
+            source.export(guard.for_store(whole), form, output, _dataset(query))
+        except SourceError as error:
+            if form in XML and "RDF/XML" in error.diagnostic.reason:  # a property that the format reserves
+                raise NotXmlError from None
+            raise
+    return Reply(well_formed(output.getvalue()) if form in XML else output.getvalue(), media_type)
 
 
 def _ranked(desk: Desk, query: Query, preferences: str) -> Table:
@@ -85,4 +118,6 @@ def _relay(source: Endpoint, query: str, kind: str, form: Any, output: _Output) 
     elif isinstance(form, QueryResultsFormat):
         OxigraphSource(Store()).export(f"ASK {{ FILTER({str(source.holds(query)).lower()}) }}", form, output)
     else:
-        serialize(source.graph(query), output, form)
+        graph = source.graph(query)
+        with _writing(form):
+            serialize(graph, output, form)

@@ -20,6 +20,7 @@ from cpsparql.theory.diagnostics import InputError, Span
 from cpsparql.theory.model import Theory
 from cpsparql.theory.patterns import Path, Pattern
 from cpsparql.theory.terms import XSD, Iri, Names
+from cpsparql.web.replies import RefusedError
 
 _FORM = re.compile("SELECT|ASK|CONSTRUCT|DESCRIBE", re.IGNORECASE)
 _UPDATE = re.compile("INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|COPY|MOVE|ADD|WITH")
@@ -44,7 +45,7 @@ def form_of(query: Span) -> str:
         if form := _FORM.match(word):
             return form[0]
         if _UPDATE.match(word):
-            raise InputError(f"{READ_ONLY}, and {word[:20]} is an update")
+            raise RefusedError(403, f"{READ_ONLY}, and {word[:20]} is an update")
     raise InputError("expected a SELECT, ASK, CONSTRUCT or DESCRIBE query")
 
 

@@ -23,6 +23,7 @@ PARAMETERS = {
     "default-graph-uri": "Repeatable. For files and stores, without preferences.",
     "named-graph-uri": "Repeatable. For files and stores, without preferences.",
 }
+_MEANT = {"prefs": "preferences", "query": "query"}  # Names near `query`, such as RDF4J's `queryLn`, are no slips.
 _FIELDS = 1_000
 
 
@@ -48,10 +49,10 @@ async def read(request: Request) -> Query:
         given[name].append(value)
     if "update" in given:
         raise RefusedError(403, READ_ONLY)
-    # Clients add parameters of their own, but a misspelt one of ours would go unranked without a word.
-    for name in given.keys() - PARAMETERS.keys():
-        if name.lower() == "prefs" or near_miss(name, ["preferences"], 0.8):
-            raise InputError(f"unknown parameter `{name}`", hint="did you mean `preferences`?")
+    # Clients add parameters of their own, but a misspelt one of ours would be ignored without a word.
+    for name in sorted(given.keys() - PARAMETERS.keys()):
+        if meant := _MEANT.get(name.lower()) or near_miss(name, PARAMETERS.keys() - {"query"}, 0.8):
+            raise InputError(f"unknown parameter `{name}`", hint=f"did you mean `{meant}`?")
 
     def single(name: str) -> str | None:
         if len(given[name]) > 1:
