@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,6 +14,9 @@ from cpsparql.cli import options
 from cpsparql.sources.access import PRESETS, TIMEOUT, is_url
 from cpsparql.syntax.loading import format_of, read_text
 from cpsparql.web import limits
+
+if TYPE_CHECKING:
+    from cpsparql.sources.source import Source
 
 
 @click.command()
@@ -67,8 +71,7 @@ def serve(
         prefs = prefs or str(resources.path("examples/giorgio.prefs"))
     start = Start(title=_title(source), text=_text(prefs), version=cpsparql.__version__)
     server.listen(host, port).close()  # before the data is read, which may take long
-    with source.connect() as catalogue:
-        opened = catalogue.source
+    opened = _opened(source)
     seconds = time_limit or (source.timeout or TIMEOUT if opened.remote else limits.SECONDS)
 
     def ready(url: str, public: bool) -> None:
@@ -79,6 +82,16 @@ def serve(
             click.launch(url)
 
     server.serve(opened, start, Settings(seconds, memory_limit, source.plan), (host, port), allow_host, ready)
+
+
+def _opened(source: options.SourceOptions) -> Source:
+    from cpsparql.sources.oxigraph import FileSource
+    from cpsparql.web.unplaced import unplaced
+
+    if all(path.is_file() for path in source.data) and not replace(source, data=(), plan=False).given:
+        return FileSource(unplaced(source.data))
+    with source.connect() as catalogue:
+        return catalogue.source
 
 
 def _text(prefs: str | None) -> str:
