@@ -1,5 +1,7 @@
 """The page's API: changes to the text, what the form shows, and what it offers."""
 
+import re
+
 import pytest
 
 import cpsparql
@@ -112,6 +114,8 @@ def test_requirements_add_up(served, where):
         {"do": "where", "pattern": "?book a ?b } let c = { ?book a ?value"},
         {"do": "require", "path": "a", "test": "above", "value": '"many"'},
         {"do": "require", "path": "a", "test": "is"},
+        {"do": "per", "groups": ["author where { ?a ?b ?c } #"]},
+        {"do": "declare", "name": "nothing", "low": "1", "high": "2", "step": "1"},
     ],
     ids=str,
 )
@@ -178,3 +182,126 @@ def test_rare_values_odd_items_and_groups(tmp_path):
             rows = server.api("rank", text=text).json()["rows"]
             assert [(row["group"], row["link"]) for row in rows] == [(group, None)] * 2
             assert server.api("explain", text=text, items=[row["item"] for row in rows]).json()["verdict"] == "entailed"
+
+
+def test_per_changes_alone(served):
+    assert served.api("edit", text=RICH, changes=[{"do": "where", "pattern": " "}]).status_code == 400
+    plain = edit(served, RICH, {"do": "per", "groups": []})
+    assert plain["text"] == RICH.replace(" per ?author", "") and plain["form"]["groupable"] == ["author"]
+    grouped = edit(served, plain["text"], {"do": "per", "groups": ["author"]})
+    assert grouped["text"] == RICH and grouped["form"]["groups"] == ["author"]
+
+
+@pytest.mark.parametrize(
+    ("text", "blank", "words"),
+    [
+        ("", True, "states no preference"),
+        ("rank ?x where { ?x a dbo:Book } let c = dbo:country", True, "states no preference"),
+        ("rank ?item where { ?book a dbo:Book }", False, "do not bind ?item"),
+        ("rank ?item where { ?book a dbo:Book } let c = dbo:country", False, "do not bind ?item"),
+        ("let c = { SERVICE <urn:x> { ?item a ?value } }", False, "SERVICE is refused"),
+        ("let c = a let c = a", False, "defined twice"),
+    ],
+)
+def test_a_fault_is_told_before_any_preference_is_stated(served, text, blank, words):
+    reading = edit(served, text)
+    assert reading["blank"] == blank and words in reading["problem"]["reason"]
+
+
+def test_a_score_is_explained_without_a_preference(served):
+    found = served.api("explain", text="rank ?item where { ?item a dbo:Book }", items=["Solaris"]).json()
+    assert found["text"].startswith("Solaris has score 0, as has every item")
+
+
+VALUES = """
+ex:a ex:n 300, 300.0 . ex:b ex:n 300.0 . ex:c ex:n "300"^^xsd:positiveInteger . ex:d ex:n "300", 0.1 .
+ex:e ex:n "300"^^<http://dbpedia.org/datatype/usDollar> . ex:f ex:n "0.1"^^xsd:float, "1"^^xsd:boolean .
+ex:g ex:n "300"@en, true, 9007199254740993 . ex:h ex:n 9007199254740992 .
+ex:a ex:d "-0500"^^xsd:gYear . ex:b ex:d "1995-06-30"^^xsd:date . ex:c ex:d "1995-06-30T10:00:00Z"^^xsd:dateTime .
+ex:d ex:d "1995"^^xsd:gYear . ex:e ex:d "1995-06-30" . ex:f ex:d "1995-6-3"^^xsd:date . ex:g ex:d "12000"^^xsd:gYear .
+ex:a ex:pages 120 ; ex:rating 7.25 ; ex:cost 5 ; ex:year "1990"^^xsd:gYear ; ex:day "1990-01-31"^^xsd:date .
+ex:b ex:pages 455 ; ex:rating -1.5 ; ex:cost 2e9 ; ex:year "2001"^^xsd:gYear ; ex:day "1991-03-01"^^xsd:date .
+ex:c ex:pages "many" . ex:a ex:P136 ex:Q1 . ex:Q1 rdfs:label "drama, of many pages" .
+"""
+
+
+@pytest.fixture(scope="module")
+def odd(tmp_path_factory):
+    """Also serves two files that link to each other by relative IRIs."""
+    folder = tmp_path_factory.mktemp("odd")
+    (folder / "more").mkdir()
+    (folder / "data.ttl").write_text(EX + PREFIXES + VALUES + "<#it> ex:link <more/é.ttl#that>, <file:///kept> .")
+    (folder / "more/é.ttl").write_text(EX + "<é.ttl#that> ex:back <../data.ttl#it> .")
+    with servers.serving(folder, "--data", folder / "data.ttl", "--data", folder / "more/é.ttl") as server:
+        yield server
+
+
+def kept(server, path, test, value):
+    text = edit(server, EX, {"do": "require", "path": path, "test": test, "value": value})["text"]
+    return "".join(row["label"] for row in server.api("rank", text=text).json()["rows"])
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "items"),
+    [
+        ("ex:n", "300", "abce"),
+        ("ex:n", '"300"', "dg"),
+        ("ex:n", "0.1", "df"),
+        ("ex:n", "true", "fg"),
+        ("ex:n", "9007199254740993", "g"),
+        ("ex:d", "1995-06-30", "bc"),
+        ("ex:d", "1995-06-03", "f"),
+        ("ex:d", "1995-01-01", "d"),
+        ("ex:d", '"1995-06"^^xsd:gYearMonth', "bcf"),
+        ("ex:d", '"1995"^^xsd:gYear', "bcdf"),
+        ("ex:d", '"-0500"^^xsd:gYear', "a"),
+    ],
+)
+def test_a_requirement_matches_as_a_statement_does(odd, path, value, items):
+    rows = odd.api("rank", text=f"{EX} let v = has {path} {value} prefer v: yes > no").json()["rows"]
+    assert kept(odd, path, "is", value) == "".join(row["label"] for row in rows if row["score"] == "1") == items
+
+
+def test_years_have_any_sign_and_length(odd):
+    assert (kept(odd, "ex:d", "before", "-200"), kept(odd, "ex:d", "after", "2000")) == ("a", "g")
+
+
+def test_a_number_is_offered_once_with_all_its_items(odd):
+    choices = odd.api("values", text=EX, path="ex:n").json()["choices"]
+    assert [each["items"] for each in choices if each["label"] == "300"] == [4, 1, 1]  # The others are texts.
+
+
+def test_a_property_is_also_found_by_its_values(odd):
+    choices = odd.api("properties", text=EX, find="PAGES").json()["choices"]
+    assert [each["text"] for each in choices] == ["ex:pages", "ex:P136", "rdfs:label"]
+
+
+@pytest.mark.parametrize(
+    ("name", "order", "domain"),
+    [
+        ("pages", "lowest", "120..455 step 1"),
+        ("rating", "highest", "-1.5..7.25 step 0.01"),
+        ("cost", "around 7", "0..2000000000 step 1000000"),
+        ("year", "highest", "1990..2001 step 1"),
+        ("year", "around 1992-05-05", '"1990-01-01"^^xsd:date.."2001-01-01"^^xsd:date step 2'),
+        ("day", "around 1991", '"1990-01-31"^^xsd:date.."1991-03-01"^^xsd:date step 1'),
+    ],
+)
+def test_a_proposed_domain_gives_a_query_that_ranks_alike(odd, name, order, domain):
+    text = f"{EX}let v = ex:{name}\nprefer v: {order}"
+    (proposed,) = odd.api("domains", text=text).json()["domains"]
+    declared = edit(odd, text, proposed["change"])["text"]
+    assert declared == text.replace(f"ex:{name}", f"ex:{name} in {domain}") and proposed["definition"] in declared
+    assert odd.api("domains", text=declared).json()["domains"] == []
+    rows = odd.ask(odd.api("export", text=declared, form="query").json()["text"]).json()["results"]["bindings"]
+    assert [row["item"]["value"] for row in rows] == [row["link"] for row in odd.api("rank", text=text).json()["rows"]]
+
+
+def test_no_domain_is_made_up(odd):
+    assert "has no range" in odd.api("domains", text=EX + "let v = ex:P136 prefer v: highest").json()["reason"]
+
+
+def test_relative_iris_show_no_folder(odd):
+    linked = odd.ask(EX + "SELECT ?s ?o { ?s ex:link ?o . ?o ex:back ?s }", "text/csv").text.split()[1]
+    assert re.fullmatch("file:///((?:_/)+)data.ttl#it,file:///\\1more/é.ttl#that", linked)
+    assert odd.ask(EX + "ASK { ?s ex:link <file:///kept> }").json()["boolean"]

@@ -252,7 +252,7 @@ def test_the_other_controls(visit):
     editor.do("+ irrespective of", "everything else", sentence=0)
     editor.do("+ What matters most", "country", "numberOfPages")
     editor.do("+ Break ties", "releaseDate")
-    editor.do("the highest")
+    editor.do("the latest")
     editor.page.fill("#where", "?item a dbo:Book")
     editor.page.keyboard.press("Enter")
     expect(editor.text).to_have_value(
@@ -304,7 +304,133 @@ def test_data_stays_text(visit, tmp_path):
         ]
         editor.page.locator(".row input").first.check()
         expect(editor.page.locator(".verdict")).to_contain_text(markup)
+        editor.press("Choose a kind of item")
+        expect(editor.page.locator("#picker-note")).to_contain_text("gives no item a kind")
+        editor.page.keyboard.press("Escape")
         editor.press("Add a preference")
         editor.choose("p")
         expect(editor.page.locator("#options")).to_contain_text(markup)
         expect(editor.page.locator("main img, dialog img")).to_have_count(0)
+
+
+UNCLOSED = "?item a dbo:Book ; dbo:numberOfPages ?n FILTER(?n > 500"
+
+
+def test_a_pattern_that_is_not_applied_is_marked(visit):
+    editor = visit()
+    page, box, error = editor.page, editor.page.locator("#where"), editor.page.locator("#where-error")
+    box.fill(UNCLOSED)
+    page.reload()
+    expect(box).to_have_value(UNCLOSED)
+    expect(error).to_contain_text("not applied yet")
+    box.press("Enter")
+    expect(error).to_contain_text("never closed")
+    editor.do("Remove preference 7")
+    expect(error).to_contain_text("never closed")
+    expect(page.locator("#ranking")).to_have_css("opacity", "0.45")
+    box.fill(UNCLOSED + ")")
+    box.press("Enter")
+    expect(editor.text).to_have_value(re.compile(r"FILTER\(\?n > 500\)"))
+    expect(page.locator("#ranking")).to_have_css("opacity", "1")
+    for give_up in (lambda: editor.press("Discard"), lambda: editor.write(editor.text.input_value() + "# more")):
+        box.fill(UNCLOSED)
+        box.press("Enter")
+        expect(error).to_be_visible()
+        give_up()
+        expect(box).to_have_value(UNCLOSED + ")")
+        expect(error).to_be_empty()
+
+
+def test_per_is_shown_and_goes_only_when_it_is_removed(visit):
+    editor, authors = visit(), (EXAMPLES / "authors.prefs").read_text()
+    page, box = editor.page, editor.page.locator("#where")
+    editor.write(authors)
+    page.click("#form-tab")
+    box.fill("")
+    box.blur()
+    expect(page.locator("#where-error")).to_contain_text("per ?author needs a pattern")
+    box.fill("?book dbo:author ?author")
+    expect(page.locator("#where-error")).to_be_hidden()
+    editor.do("Choose a kind of item", "Book")
+    expect(editor.text).to_have_value(re.compile(r"per \?author where \{\s+\?book dbo:author \?author \.\s+\?book a"))
+    editor.do("Remove per ?author")
+    expect(page.locator("#rows h3")).to_have_count(0)
+    editor.do("+ A ranking for each…", "?author")
+    expect(page.locator("#rows h3").first).to_contain_text("author: ")
+
+
+def test_a_new_start_wins_and_old_records_open(visit):
+    editor = visit()
+    page = editor.page
+
+    def start_with(text):
+        page.route("**/api/start", lambda route: route.fulfill(json={"title": "books.ttl", "text": text}), times=1)
+        page.reload()
+
+    record = {"text": COUNTRIES, "closed": True, "best": False, "history": [GIORGIO, "# earlier"]}
+    page.evaluate("(r) => (sessionStorage.clear(), localStorage['cpsparql/1/books.ttl'] = JSON.stringify(r))", record)
+    page.reload()
+    expect(editor.text).to_have_value(COUNTRIES)
+    start_with("# new")
+    expect(editor.text).to_have_value("# new")
+    editor.do("Undo")
+    for text in ("# new", ""):
+        start_with(text)
+        expect(editor.text).to_have_value(COUNTRIES)
+    editor.do("Undo")
+    expect(editor.text).to_have_value("# earlier")
+    expect(page.locator("#closed")).to_be_checked()
+
+
+def test_reloading_an_old_tab_leaves_newer_work(visit, served):
+    old = visit()
+    new = Editor(old.page.context.new_page())
+    new.page.goto(served.url)
+    new.settle()
+    new.write(COUNTRIES)
+    old.page.reload()
+    expect(old.text).to_have_value(GIORGIO)
+    new.page.evaluate("sessionStorage.clear()")
+    new.page.reload()
+    expect(new.text).to_have_value(COUNTRIES)
+    new.do("Undo")
+    expect(new.text).to_have_value(GIORGIO)
+
+
+def test_undo_takes_back_all_of_a_link(visit, served):
+    editor = visit(served.url + "#v=1&theory=rank+?x&closed=true&best=true")
+    switches = editor.page.locator("#closed:checked, #best:checked")
+    expect(switches).to_have_count(2)
+    editor.do("Undo")
+    expect(switches).to_have_count(0)
+
+
+def test_from_nothing_to_a_query_without_leaving_the_form(visit):
+    editor = visit()
+    page = editor.page
+    editor.do("New")
+    page.fill("#where", "?book a dbo:Book")
+    page.keyboard.press("Enter")
+    expect(page.locator("#problem")).to_contain_text("do not bind ?item")
+    editor.do("Choose a kind of item", "Book")
+    expect(page.locator(".band.tied .row")).to_have_count(10)
+    expect(page.locator("#footer")).to_contain_text("Add a preference")
+    editor.do("Add a preference", "releaseDate", "the latest")
+    editor.do("the latest", "the earliest")
+    before = editor.text.input_value()
+    for answer in ("Cancel", "Add to the theory"):
+        assert editor.text.input_value() == before
+        editor.press("SPARQL & ontology")
+        editor.choose("The SPARQL query")
+        editor.press(answer)
+    expect(page.locator("#viewed")).to_have_value(re.compile("SELECT"))
+    assert page.text_content("#offered") in editor.text.input_value() != before
+
+
+def test_a_lone_yes_is_completed(visit):
+    editor = visit()
+    editor.write("let film = has dbo:filmVersion prefer film: yes")
+    editor.page.click("#form-tab")
+    for chain in ("yes > no", "no > yes"):
+        editor.do("yes")
+        expect(editor.text).to_have_value(re.compile(f"film: {chain}$"))

@@ -87,6 +87,21 @@ def test_every_source_ranks_and_completes(any_source, ranked):
     assert any_source.api("properties", text=GIORGIO, find="pages").json()["choices"][0]["kind"] == "number"
 
 
+def test_every_source_runs_what_the_form_writes(any_source):
+    wanted = [
+        ("dbo:numberOfPages", "is", "328.0"),
+        ("dbo:releaseDate", "is", '"1998"^^xsd:gYear'),
+        ("dbo:releaseDate", "after", "-200"),
+        ("rdfs:label", "is", '"Blood Red Rivers"'),
+    ]
+    changes = [{"do": "require", "path": path, "test": test, "value": value} for path, test, value in wanted]
+    reading = any_source.api("edit", text="let d = dbo:releaseDate prefer d: highest", changes=changes).json()
+    assert reading["form"]["variables"][0]["dated"]
+    assert [row["label"] for row in any_source.api("rank", text=reading["text"]).json()["rows"]] == ["Blood Red Rivers"]
+    (domain,) = any_source.api("domains", text=reading["text"]).json()["domains"]
+    assert domain["definition"] == "let d = dbo:releaseDate in 1998..1998 step 1"
+
+
 def test_every_source_answers_every_form(any_source):
     data = rdflib.Graph().parse(EXAMPLES / "books.ttl")
     french = set(
@@ -132,6 +147,8 @@ def test_so_is_a_graph_that_is_cut_without_a_word(oxigraph, tmp_path):
         ("SELECT *", "", "application/sparql-results+json"),
         ("SELECT *", "text/html, application/xml;q=0.9, */*;q=0.8", "application/xml"),
         ("SELECT *", "text/csv;q=0.5, text/tab-separated-values", "text/tab-separated-values"),
+        ("SELECT *", "text/xml", "text/xml"),
+        ("CONSTRUCT WHERE", "text/xml", "text/xml"),
         ("SELECT *", "TEXT/*", "text/csv"),
         ("SELECT *", "*/*, application/sparql-results+json;q=0", "application/sparql-results+xml"),
         ("SELECT *", "*/*, text/csv", "text/csv"),
@@ -191,7 +208,10 @@ def test_a_store_that_is_loaded_meanwhile_is_read_anew(tmp_path):
         ({"query": BOOKS, "preferences": GIORGIO, "default-graph-uri": "urn:g"}, 400, "refused with preferences"),
         ({"query": BOOKS, "default-graph-uri": "no IRI"}, 400, "not a valid IRI"),
         ({"query": BOOKS, "closed": "true"}, 400, "goes with `preferences`"),
-        ({"query": "INSERT DATA { <urn:a> <urn:b> 1 }"}, 400, "read-only"),
+        ({"query": "INSERT DATA { <urn:a> <urn:b> 1 }"}, 403, "read-only"),
+        ({"query": BOOKS, "preferences": GIORGIO, "close": "true"}, 400, "did you mean `closed`"),
+        ({"query": BOOKS, "preferences": GIORGIO, "Best": "true"}, 400, "did you mean `best`"),
+        ({"query": BOOKS, "default-graph": "urn:g"}, 400, "did you mean `default-graph-uri`"),
         ({"update": "CLEAR ALL"}, 403, "read-only"),
         ({"query": "ASK {} #" + "x" * 1_000_000}, 413, "1,000,000 bytes"),
     ],
@@ -219,9 +239,36 @@ def test_refusals_of_http(served):
 
 def test_openapi_describes_every_route(served):
     document = served.http.get("openapi.json").json()
-    jobs = ["edit", "upload", "export", "rank", "explain", "kinds", "properties", "values"]
+    jobs = ["edit", "upload", "export", "rank", "explain", "domains", "kinds", "properties", "values"]
     assert set(document["paths"]) == {"/sparql", "/api/start", *(f"/api/{name}" for name in jobs)}
     for name in jobs:
         operation = document["paths"][f"/api/{name}"]["post"]
         assert all("$ref" in json.dumps(part) for part in (operation["requestBody"], *operation["responses"].values()))
     assert "preferences" in [each["name"] for each in document["paths"]["/sparql"]["get"]["parameters"]]
+
+
+def test_names_of_other_clients_are_let_be(served):
+    theirs = dict.fromkeys(["queryLn", "format", "output", "results", "timeout", "infer", "using-graph-uri"], "x")
+    assert served.ask("ASK {}", **theirs).json()["boolean"]
+
+
+@pytest.mark.parametrize(
+    ("query", "parameters"),
+    [
+        (r'SELECT ?item { VALUES ?item { "b\u0001x" } }', {}),
+        (r'SELECT ?item { VALUES ?item { "b\u0001x" } }', {"preferences": "then by highest a"}),
+        (r'CONSTRUCT { <urn:a> <http://e/p> "b\u0001x" } {}', {}),
+        ("CONSTRUCT { <http://e/a> <http://e/1> 1 } {}", {}),
+        (f"CONSTRUCT {{ <http://e/a> <{rdflib.RDF}about> 1 }} {{}}", {}),
+    ],
+)
+def test_what_xml_cannot_hold_comes_in_another_format_or_not_at_all(served, query, parameters):
+    refused = served.ask(query, "application/xml", **parameters)
+    assert refused.status_code == 406 and "accept another format" in refused.text
+    other = served.ask(query, "application/xml, application/json;q=0.1", **parameters)
+    assert other.status_code == 200 and other.json()
+
+
+def test_xml_keeps_a_carriage_return(served):
+    answer = served.ask(r'CONSTRUCT { <urn:a> <http://e/p> "a\rb" } {}', "application/rdf+xml")
+    assert [str(text) for text in rdflib.Graph().parse(data=answer.content, format="xml").objects()] == ["a\rb"]

@@ -1,5 +1,6 @@
 """What `serve` refuses. Every address here is of a listener that the test has started on 127.0.0.1."""
 
+import json
 import subprocess
 import sys
 
@@ -244,4 +245,19 @@ def test_other_sites_get_only_the_page(served, foreign):
 )
 def test_bad_json_is_told_why(served, body):
     answer = served.http.post("api/rank", content=body, headers={"Content-Type": "application/json"})
+    assert answer.status_code == 400 and answer.json()["reason"]
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("edit", {"text": "# \ud800"}),
+        ("edit", {"text": "", "changes": [{"do": "define", "name": "\udfff", "path": "a"}]}),
+        ("upload", {"name": "\ud800.ttl", "content": "x"}),
+        ("kinds", {"text": "", "find": "\ud800"}),
+    ],
+    ids=ascii,
+)
+def test_half_a_character_is_refused_in_any_field(served, name, body):
+    answer = served.http.post(f"api/{name}", content=json.dumps(body), headers={"Content-Type": "application/json"})
     assert answer.status_code == 400 and answer.json()["reason"]

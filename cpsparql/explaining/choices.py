@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
-from cpsparql.explaining.suggestions import Common, Suggestions
+from cpsparql.explaining.suggestions import Common, Suggestion, Suggestions
 from cpsparql.explaining.survey import Survey
 from cpsparql.ranking.labels import plain_name
 from cpsparql.sources.source import Source
@@ -23,6 +25,17 @@ _LOCAL, _REMOTE = (
 def is_called(text: str, label: str, term: Iri | Literal) -> bool:
     wanted = text.casefold().replace("_", " ")
     return any(wanted in name.casefold().replace("_", " ") for name in (label, plain_name(term)))
+
+
+def properties_called(text: str, properties: Sequence[Suggestion]) -> list[Suggestion]:
+    """By their own names, and then by those of their common values, which are put first."""
+    named, by_value = [], []
+    for each in properties:
+        if is_called(text, each.label, each.property):
+            named.append(each)
+        elif found := [common for common in each.values if is_called(text, common.label, common.value)]:
+            by_value.append(replace(each, values=(*found, *(common for common in each.values if common not in found))))
+    return named + by_value
 
 
 class Choices:

@@ -71,6 +71,8 @@ class Narrator:
     def item(self) -> str:
         outcome, name, total = self.lens.best[0], self.names[0], prod(self.lens.scored.scoring.sizes)
         head = [f"{name} has score {self.scores[0]}: of the {total} outcomes, its own dominates that many."]
+        if not self.variables:
+            head = [f"{name} has score 0, as has every item: the theory prefers no value to another."]
         if (count := len(self.lens.outcomes[0])) > 1:
             head.append(f"With its several values it has {count} outcomes that could count. This is the best.")
         lines = []

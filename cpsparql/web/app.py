@@ -27,6 +27,7 @@ _API: dict[Callable[[Desk, Any], Message], tuple[str, str]] = {  # the topic of 
     editing.export: ("writing", "Write a theory in the lite or the full ontology, or as SPARQL"),
     results.rank: ("ranking", "Rank the items"),
     results.explain: ("explaining", "Say why an item has its score, or how two compare"),
+    results.domains: ("choosing", "Propose the domains that a standalone query needs, from the data"),
     results.kinds: ("choosing", "List the kinds of item"),
     results.properties: ("choosing", "List the properties of the items"),
     results.values: ("choosing", "List the values of a variable or a path"),
@@ -61,6 +62,7 @@ def create(pool: Pool, start: Start) -> FastAPI:
 
 def _add_job(app: FastAPI, pool: Pool, work: Callable[[Desk, Any], Message], topic: str, summary: str) -> None:
     async def route(given: Message, request: Request) -> Response:
+        _require_unicode(given)
         # Notes may take long, and the next ranking should find its worker free.
         job = Job(work, given, "explaining" if isinstance(given, Rank) and given.notes else topic)
         return response(await pool.run(job, request.receive))
@@ -70,6 +72,14 @@ def _add_job(app: FastAPI, pool: Pool, work: Callable[[Desk, Any], Message], top
     app.post(f"/api/{name}", summary=summary, operation_id=name, response_model=types["return"], responses=_FAILURES)(
         route
     )
+
+
+def _require_unicode(given: Message) -> None:
+    """JSON can spell half a character, which no answer could quote."""
+    try:
+        given.model_dump_json()
+    except ValueError:
+        raise InputError("this is not UTF-8 text: it has half of a surrogate pair", hint="remove it") from None
 
 
 def _add_sparql(app: FastAPI, pool: Pool) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import reduce
 
 from cpsparql.emitting import emit
@@ -17,13 +18,14 @@ from cpsparql.syntax.requiring import require
 from cpsparql.theory import model
 from cpsparql.theory.accept import accept
 from cpsparql.theory.check import find_clash
-from cpsparql.theory.diagnostics import CpsparqlError, RejectedError, SourceError
+from cpsparql.theory.diagnostics import CpsparqlError, InputError, RejectedError, SourceError
 from cpsparql.theory.lower import lower
 from cpsparql.theory.terms import Iri
+from cpsparql.theory.validate import validate, validate_scope
 from cpsparql.web import messages
 from cpsparql.web.desk import Desk
 from cpsparql.web.drawings import circle_of, drawing_of
-from cpsparql.web.forms import entry_of, form_of
+from cpsparql.web.forms import bound, entry_of, form_of
 from cpsparql.web.messages import Document, Reading
 from cpsparql.web.replies import problem_of
 
@@ -58,8 +60,20 @@ def _changed(draft: Draft, change: messages.Change) -> Draft:
             return draft.renamed(change.name, change.to)
         case messages.Where():
             return draft.requiring(change.pattern)
+        case messages.Per():
+            return draft.grouped(change.groups)
+        case messages.Declare():
+            return _declared(draft, change)
     value = None if change.value is None else draft.value(change.value)
     return require(draft, draft.path(change.path), change.test, value)
+
+
+def _declared(draft: Draft, change: messages.Declare) -> Draft:
+    grid = model.Grid(*(bound(draft, text) for text in (change.low, change.high, change.step)))
+    for index, variable in enumerate(draft.parts.variables):
+        if variable.name == change.name:
+            return draft.put(replace(variable, grid=grid), index)
+    raise InputError(f"there is no variable `{change.name[:60]}`")
 
 
 def _labeller(desk: Desk, draft: Draft) -> Callable[[model.Value], str]:
@@ -72,13 +86,17 @@ def _labeller(desk: Desk, draft: Draft) -> Callable[[model.Value], str]:
 def _reading(desk: Desk, draft: Draft, closed: bool) -> Reading:
     reading, label = Reading(text=draft.text), _labeller(desk, draft)
     try:
+        if draft.parts.unfinished:  # Any other fault matters more than that.
+            validate_scope(desk.guarded(validate(draft.parts)))
+            reading.blank = True
         core = accept(desk.guarded(draft.theory), closed)
     except CpsparqlError as error:
-        reading.problem, reading.form = problem_of(error), form_of(draft, label, error.diagnostic.spans)
+        reading.problem, reading.form = problem_of(error), form_of(draft, label, desk.dated, error.diagnostic.spans)
         if isinstance(error, RejectedError) and (clash := find_clash(lowered := lower(draft.theory, closed))):
             reading.drawing, reading.circle = drawing_of(lowered, clash), circle_of(lowered, clash, label)
         return reading
-    reading.form, reading.notes, reading.drawing = form_of(draft, label, ()), list(notes(core)), drawing_of(core, None)
+    reading.form = form_of(draft, label, desk.dated, ())
+    reading.notes, reading.drawing = list(notes(core)), drawing_of(core, None)
     return reading
 
 

@@ -9,13 +9,15 @@ from cpsparql.syntax.drafts import Draft, Entry
 from cpsparql.syntax.prefs_writer import definition_text
 from cpsparql.theory import model
 from cpsparql.theory.diagnostics import InputError, Span
-from cpsparql.theory.patterns import path_text
+from cpsparql.theory.patterns import Path, Pattern, path_text
 from cpsparql.theory.terms import Iri, Literal
 from cpsparql.web.messages import Condition, Form, Order, Priority, Sentence, TieBreak, Value, Variable
 
 
-def form_of(draft: Draft, label: Callable[[model.Value], str], faults: Sequence[Span]) -> Form:
-    parts, spelling = draft.parts, draft.spelling
+def form_of(
+    draft: Draft, label: Callable[[model.Value], str], dated: Callable[[Path | Pattern], bool], faults: Sequence[Span]
+) -> Form:
+    parts, spelling, wanted = draft.parts, draft.spelling, draft.parts.requirements
 
     def values(some: Iterable[model.Value]) -> list[Value]:
         return [Value(text=spelling.value(value), label=label(value)) for value in some]
@@ -46,6 +48,8 @@ def form_of(draft: Draft, label: Callable[[model.Value], str], faults: Sequence[
     used |= {name for priority in parts.priorities for tier in priority.tiers for name in tier}
     return Form(
         where=draft.where,
+        groups=list(wanted.groups),
+        groupable=[name for name in wanted.pattern.binds if name not in wanted.keys] if wanted.pattern else [],
         variables=[
             Variable(
                 name=v.name,
@@ -53,6 +57,7 @@ def form_of(draft: Draft, label: Callable[[model.Value], str], faults: Sequence[
                 kind="yes/no" if v.has else "ordered" if v.grid or v.name in ordered else "listed",
                 values=values([model.YES, model.NO] if v.has else (x for n, x, _ in parts.mentions if n == v.name)),
                 used=v.name in used,
+                dated=v.name in ordered and dated(v.source),
             )
             for v in parts.variables
         ],
@@ -63,6 +68,7 @@ def form_of(draft: Draft, label: Callable[[model.Value], str], faults: Sequence[
                 path=path_text(tie.path, spelling),
                 highest=tie.highest,
                 label=plain_name(tie.path) if isinstance(tie.path, Iri) else "",
+                dated=dated(tie.path),
             )
             for tie in parts.tie_breaks
         ],
@@ -74,19 +80,22 @@ def form_of(draft: Draft, label: Callable[[model.Value], str], faults: Sequence[
     )
 
 
+def bound(draft: Draft, text: str) -> Literal:
+    if not isinstance(value := draft.value(text), Literal):
+        raise InputError(f"`{text[:60]}` is neither a number nor a date", hint="write it like 300 or 1995-06-30")
+    return value
+
+
 def entry_of(draft: Draft, given: Sentence | Priority | TieBreak) -> Entry:
     def values(some: Iterable[Value]) -> tuple[model.Value, ...]:
         return tuple(draft.value(value.text) for value in some)
 
-    def bound(text: str) -> Literal:
-        if not isinstance(value := draft.value(text), Literal):
-            raise InputError(f"`{text[:60]}` is neither a number nor a date", hint="write it like 300 or 1995-06-30")
-        return value
-
     def order(written: Order) -> model.Order:
         if written.kind in ("highest", "lowest"):
             return model.Extreme(written.kind == "highest")
-        return model.Near(bound(written.low), bound(written.high if written.kind == "between" else written.low))
+        return model.Near(
+            bound(draft, written.low), bound(draft, written.high if written.kind == "between" else written.low)
+        )
 
     if isinstance(given, Priority):
         return model.Priority(tuple(map(tuple, given.tiers)))

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from cpsparql.syntax.requiring import Test
+from cpsparql.theory.limits import VARIABLES
 from cpsparql.web import limits
 
 
@@ -75,6 +76,7 @@ class TieBreak(Message):
     path: str
     highest: bool
     label: str = ""
+    dated: bool = False
 
 
 class Variable(Message):
@@ -84,10 +86,16 @@ class Variable(Message):
     values: list[Value]
     """Those that the theory names."""
     used: bool
+    dated: bool
+    """It is ordered, and its values are dates."""
 
 
 class Form(Message):
     where: str
+    groups: list[str]
+    """The SPARQL variables after `per`."""
+    groupable: list[str]
+    """The others that the requirements bind."""
     variables: list[Variable]
     statements: list[Sentence]
     priorities: list[Priority]
@@ -120,6 +128,8 @@ class Reading(Message):
     form: Form | None = None
     """Absent if the text does not parse."""
     problem: Problem | None = None
+    blank: bool = False
+    """The only problem is that nothing is stated yet."""
     notes: list[str] = []
     drawing: Drawing | None = None
     circle: Drawing | None = None
@@ -169,11 +179,36 @@ class Require(Message):
     value: str | None = None
 
 
-Change = Annotated[Put | Remove | Define | Rename | Where | Require, Field(discriminator="do")]
+class Per(Message):
+    do: Literal["per"]
+    groups: list[str]
+
+
+class Declare(Message):
+    """Gives an ordered variable a domain."""
+
+    do: Literal["declare"]
+    name: str
+    low: str
+    high: str
+    step: str
+
+
+class Domain(Message):
+    definition: str
+    """The variable's `let`, after the change."""
+    change: Declare
+
+
+class Domains(Message):
+    domains: list[Domain]
+
+
+Change = Annotated[Put | Remove | Define | Rename | Where | Require | Per | Declare, Field(discriminator="do")]
 
 
 class Edit(Theory):
-    changes: list[Change] = Field([], max_length=20)
+    changes: list[Change] = Field([], max_length=VARIABLES)
 
 
 class Upload(Message):

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from decimal import Decimal
 from typing import Literal
 
-from cpsparql.explaining.choices import KIND_PROPERTIES, is_called
+from cpsparql.explaining.choices import KIND_PROPERTIES, properties_called
+from cpsparql.explaining.domains import fitting_grid
 from cpsparql.explaining.suggestions import Common, Suggestion, fresh_name
 from cpsparql.sources.access import is_url
 from cpsparql.sources.table import text_of
+from cpsparql.syntax.prefs_writer import definition_text
+from cpsparql.theory.accept import accept
 from cpsparql.theory.diagnostics import InputError
 from cpsparql.theory.model import Requirements
 from cpsparql.theory.patterns import Path, Pattern, path_text
@@ -17,7 +21,18 @@ from cpsparql.theory.terms import Names
 from cpsparql.web import limits, messages
 from cpsparql.web.desk import Desk
 from cpsparql.web.guard import check_source
-from cpsparql.web.messages import Choice, Choices, Explanation, Properties, Property, Ranking, Row
+from cpsparql.web.messages import (
+    Choice,
+    Choices,
+    Declare,
+    Domain,
+    Domains,
+    Explanation,
+    Properties,
+    Property,
+    Ranking,
+    Row,
+)
 
 
 def rank(desk: Desk, given: messages.Rank) -> Ranking:
@@ -49,6 +64,18 @@ def explain(desk: Desk, given: messages.Explain) -> Explanation:
     return Explanation(text=found.text, verdict=found.verdict, table=list(map(list, found.table)))
 
 
+def domains(desk: Desk, given: messages.Theory) -> Domains:
+    core, spelling, found = accept(desk.theory(given.text), given.closed), desk.draft(given.text).spelling, []
+    for domain in core.domains:
+        if domain.orders and not domain.variable.grid:
+            grid = fitting_grid(desk.source, core.theory, domain)
+            low, high, step = map(spelling.term, (grid.low, grid.high, grid.step))
+            definition = f"let {domain.name} = {definition_text(replace(domain.variable, grid=grid), spelling)}"
+            change = Declare(do="declare", name=domain.name, low=low, high=high, step=step)
+            found.append(Domain(definition=definition, change=change))
+    return Domains(domains=found)
+
+
 def _choice(common: Common, text: str, path: str = "") -> Choice:
     return Choice(text=text, label=common.label, items=common.items, path=path)
 
@@ -73,7 +100,7 @@ def _kind(suggestion: Suggestion) -> Literal["values", "number", "date"]:
 def properties(desk: Desk, given: messages.Search) -> Properties:
     parts = desk.guarded(desk.draft(given.text).parts)
     surveyed, names = desk.choices.properties(parts.requirements), Names(parts.prefixes)
-    found = [each for each in surveyed if is_called(given.find.strip(), each.label, each.property)]
+    found = properties_called(given.find.strip(), surveyed)
     choices = [
         Property(
             text=path_text(each.property, names),

@@ -69,13 +69,11 @@ export function chooseValue(title, subject, { taken = [], special = [], first = 
   });
 }
 
+export const extremes = (dated) =>
+  dated ? { highest: "the latest", lowest: "the earliest" } : { highest: "the highest", lowest: "the lowest" };
+
 export function orderOptions(dated) {
-  const labels = {
-    highest: dated ? "the latest" : "the highest",
-    lowest: dated ? "the earliest" : "the lowest",
-    around: "around…",
-    between: "between…",
-  };
+  const labels = { ...extremes(dated), around: "around…", between: "between…" };
   return Object.entries(labels).map(([order, label]) => ({ label, value: { order } }));
 }
 

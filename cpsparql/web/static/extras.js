@@ -1,6 +1,6 @@
 // The rest of a theory: priorities, tie breaks and variables.
 
-import { chooseProperty, variables } from "./choosing.js";
+import { chooseProperty, extremes, variables } from "./choosing.js";
 import { chip, clause, cross, ghost, named, plain, sentence, word } from "./controls.js";
 import { html, joined } from "./dom.js";
 import { askText, pick } from "./picker.js";
@@ -55,9 +55,9 @@ export async function addTieBreak() {
   if (property) await change({ do: "put", entry: { path: property.text, highest: true } });
 }
 
-export function tieSentence({ path, label, highest }, index) {
+export function tieSentence({ path, label, highest, dated }, index) {
   const turn = () => change({ do: "put", entry: { path, highest: !highest }, index });
-  const direction = chip(`tie ${index}`, highest ? "the highest" : "the lowest", turn);
+  const direction = chip(`tie ${index}`, extremes(dated)[highest ? "highest" : "lowest"], turn);
   const parts = clause(word("Break ties by"), direction, named(label || path));
   return sentence(false, parts, [], cross(`tie ${index} remove`, remove("tie_break", index), "Remove this tie break"));
 }

@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { byId, html, toast } from "./dom.js";
 import { pick } from "./picker.js";
-import { state, theory, update } from "./state.js";
+import { attempt, state, theory, update } from "./state.js";
 import { linkTo } from "./storage.js";
 
 const LARGEST = 1_000_000; // bytes
@@ -61,6 +61,19 @@ onEvent("download", "click", async () => {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 });
 
+/** Offers the domains that a query needs. Says whether the theory has them now. */
+async function declareDomains() {
+  const { domains } = await call("domains", theory());
+  if (!domains.length) return true;
+  const offer = byId("offer");
+  byId("offered").textContent = domains.map(({ definition }) => definition).join("\n");
+  offer.returnValue = "";
+  offer.showModal();
+  await new Promise((resolve) => offer.addEventListener("close", resolve, { once: true }));
+  if (offer.returnValue) await attempt(...domains.map(({ change }) => change));
+  return Boolean(offer.returnValue);
+}
+
 onEvent("view", "click", async () => {
   const forms = [
     ["query", "The SPARQL query", "ranks the top ten on any SPARQL 1.1 endpoint"],
@@ -69,7 +82,8 @@ onEvent("view", "click", async () => {
   ];
   const first = forms.map(([form, label, detail]) => ({ label, detail, value: { form, label } }));
   const chosen = await pick({ title: "View…", first });
-  if (chosen) view(chosen.label, await exported(chosen.form));
+  if (!chosen || (chosen.form === "query" && !(await declareDomains()))) return;
+  view(chosen.label, await exported(chosen.form));
 });
 
 onEvent("share", "click", async () => view("A link to this theory", linkTo(state)));

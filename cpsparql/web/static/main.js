@@ -5,21 +5,22 @@ import "./drawing.js";
 import "./files.js";
 import "./form.js";
 import { showProblem } from "./problem.js";
-import { begin, on, state, undo, update } from "./state.js";
+import { begin, differs, on, state, undo, update } from "./state.js";
 import { takeLink } from "./storage.js";
 
 function followLink() {
   try {
     const shared = takeLink();
     if (!shared) return;
-    if (state.text && shared.text !== state.text) toast("this is the link's theory. Undo brings back the one before");
+    if (state.text && differs(shared)) toast("this is the link's theory. Undo brings back the one before");
     update(shared);
   } catch (error) {
     toast(error.message);
   }
 }
 
-on("changed", () => (byId("undo").disabled = !state.history.length));
+for (const event of ["changed", "drafted"])
+  on(event, () => (byId("undo").disabled = !state.history.length && !state.draft));
 byId("undo").addEventListener("click", undo);
 byId("new").addEventListener("click", () => update({ text: "" }));
 document.addEventListener("keydown", ({ key, ctrlKey, metaKey, shiftKey, target }) => {

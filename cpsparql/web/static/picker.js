@@ -51,16 +51,15 @@ function show(found, note, waiting = false) {
 function search() {
   if (!asked) return;
   if (!asked.search) return show([], asked.note);
-  const { name, body, read } = asked.search;
+  const { name, body, read, empty } = asked.search;
   searching = true;
   list.setAttribute("aria-busy", true);
   const done = (answer) => {
     const sampled =
       answer.examined < answer.total && `Counted among the first ${answer.examined.toLocaleString("en")}.`;
-    show(
-      read(answer),
-      [asked.note, sampled, answer.more && "There are more: type to search."].filter(Boolean).join(" "),
-    );
+    const none = !answer.choices.length && !input.value.trim() && empty;
+    const notes = [none, asked.note, sampled, answer.more && "There are more: type to search."];
+    show(read(answer), notes.filter(Boolean).join(" "));
   };
   const failed = (error) => {
     entered = false;

@@ -1,11 +1,12 @@
 // What to rank.
 
 import { asTyped, chooseProperty, chooseValue, isTerm, items } from "./choosing.js";
-import { byId } from "./dom.js";
+import { removable, word } from "./controls.js";
+import { byId, fill } from "./dom.js";
+import "./pattern.js";
 import { askText, pick } from "./picker.js";
-import { change, on, state, theory } from "./state.js";
+import { change, on, setDraft, state, theory } from "./state.js";
 
-const where = byId("where");
 const COMPARISONS = {
   number: { above: "more than", below: "less than" },
   date: { after: "after the year", before: "before the year" },
@@ -15,15 +16,21 @@ COMPARISONS.unknown = { ...COMPARISONS.number, ...COMPARISONS.date };
 async function chooseKind() {
   const read = ({ choices }) =>
     choices.map((kind) => ({ label: kind.label, detail: kind.text, count: items(kind.items), value: kind }));
+  const { where, groups } = state.reading.form;
+  const kept = groups.length > 0; // The groups need what binds them.
+  const effect = kept ? `is added to the requirements, as they bind ?${groups[0]}` : "replaces the requirements";
+  const empty = "The data gives no item a kind (rdf:type or wdt:P31). Narrow the items with “Only those with…”.";
   const kind = await pick({
     title: "What do you want to rank?",
-    note: state.reading.form?.where ? "This takes the place of the present requirements." : "",
-    last: [{ label: "Anything", detail: "that has a property you care about", value: {} }],
+    note: where && `This ${effect}.`,
+    last: kept ? [] : [{ label: "Anything", detail: "that has a property you care about", value: {} }],
     typed: (text) => (isTerm(text) ? [asTyped(text, { path: "a", text })] : []),
-    search: { name: "kinds", body: theory(), read },
+    search: { name: "kinds", body: theory(), read, empty },
   });
   const only = kind?.text ? [{ do: "require", path: kind.path, test: "is", value: kind.text }] : [];
-  if (kind) await change({ do: "where", pattern: "" }, ...only);
+  if (!kind) return;
+  setDraft(null);
+  await change(...(kept ? [] : [{ do: "where", pattern: "" }]), ...only);
 }
 
 async function addRequirement() {
@@ -39,22 +46,24 @@ async function addRequirement() {
   if (value || test === "has") await change({ do: "require", path: property.text, test, value });
 }
 
-const fit = () => (where.rows = where.value.split("\n").length);
+const per = (groups) => change({ do: "per", groups });
+
+async function addGroup() {
+  const { groups, groupable } = state.reading.form;
+  const first = groupable.map((name) => ({ label: `?${name}`, value: name }));
+  const name = await pick({ title: "A ranking for each…", first });
+  if (name) await per([...groups, name]);
+}
 
 byId("kind").addEventListener("click", chooseKind);
 byId("require").addEventListener("click", addRequirement);
-where.addEventListener("input", fit);
-where.addEventListener("change", () => change({ do: "where", pattern: where.value }));
-where.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.shiftKey) return;
-  event.preventDefault();
-  change({ do: "where", pattern: where.value });
-});
+byId("group").addEventListener("click", addGroup);
 
-let shown = "";
 on("read", ({ form }) => {
-  if (!form || form.where === shown) return; // What is being typed stays.
-  shown = form.where;
-  where.value = shown.replace(/^ {2}/gm, "");
-  fit();
+  if (!form) return;
+  const drop = (name) => () => per(form.groups.filter((each) => each !== name));
+  const group = (name) => removable(`per ${name}`, `?${name}`, drop(name), `Remove per ?${name}`);
+  fill(byId("groups"), word("One ranking per"), form.groups.map(group));
+  byId("groups").hidden = !form.groups.length;
+  byId("group").hidden = !form.groupable.length;
 });

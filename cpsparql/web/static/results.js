@@ -5,7 +5,6 @@ import { byId, capital, fill, html, prose } from "./dom.js";
 import { explain } from "./explanation.js";
 import { showProblem } from "./problem.js";
 import { on, state, theory, update } from "./state.js";
-import { isBlank } from "./text.js";
 
 const [FIRST_ROWS, MOST_ROWS] = [10, 1000];
 const [panel, body] = [byId("results"), byId("ranking")];
@@ -89,7 +88,9 @@ function show(ranking = { rows: [], footer: "", notes: [] }, empty = "No results
   showProblem(refusal);
   body.hidden = body.inert = false;
   fill(byId("rows"), rows.length ? bandsOf(rows) : html("p", { class: "empty" }, empty));
-  byId("footer").textContent = `${footer} ${rows.length > 1 ? "Tick two results to see why they stand so." : ""}`;
+  const stated = rows.some(({ values }) => Object.keys(values).length) || rows.some(({ rank }) => rank > 1);
+  const next = stated ? "Tick two results to see why they stand so." : "Add a preference to put them in order.";
+  byId("footer").textContent = `${footer} ${rows.length > 1 ? next : ""}`;
   byId("more").hidden = rows.length < limit || limit >= MOST_ROWS;
   showNotes(ranking.notes);
   choose(chosen.filter((item) => rows.some((row) => row.item === item)));
@@ -133,12 +134,12 @@ on("changed", () => {
   for (const name of ["best", "closed"]) byId(name).checked = state[name];
 });
 
-on("read", ({ problem, form }) => {
+on("read", ({ problem, blank }) => {
   accepted = !problem;
   if (accepted) return refusal ? show() : showNotes();
   ranker.drop();
   refusal = null;
-  if (isBlank(form)) show(undefined, "Add a preference, and the best items will appear here.");
+  if (blank) show(undefined, "Add a preference, and the best items will appear here.");
   else fail(problem);
 });
 

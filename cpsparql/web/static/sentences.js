@@ -1,6 +1,6 @@
 // A statement as a sentence: given, prefer, over, irrespective of.
 
-import { labelOf } from "./choosing.js";
+import { extremes, labelOf } from "./choosing.js";
 import { chip, clause, cross, ghost, named, plain, removable, sentence, word } from "./controls.js";
 import { joined } from "./dom.js";
 import { Statement } from "./statements.js";
@@ -20,17 +20,17 @@ function conditions(statement, key) {
   });
 }
 
-function orderText({ kind, low, high }) {
-  return { around: `around ${low}`, between: `between ${low} and ${high}` }[kind] ?? `the ${kind}`;
+function orderText({ kind, low, high }, dated) {
+  return { around: `around ${low}`, between: `between ${low} and ${high}` }[kind] ?? extremes(dated)[kind];
 }
 
 function preference(statement, key) {
   const { variable, chain, order, given, otherwise } = statement.entry;
   const head = [word(given.length || otherwise ? "prefer" : "Prefer"), named(variable)];
-  if (order) return clause(head, chip(`${key} order`, orderText(order), statement.editOrder));
+  if (order) return clause(head, chip(`${key} order`, orderText(order, statement.variable.dated), statement.editOrder));
   const yesNo = statement.variable.kind === "yes/no";
   const value = (tier) => (v, place) =>
-    chip(`${key} ${v.text}`, labelOf(v), yesNo ? statement.reverse : () => statement.editValue(tier, place));
+    chip(`${key} ${v.text}`, labelOf(v), () => (yesNo ? statement.turn(v) : statement.editValue(tier, place)));
   const tiers = chain.map((values, tier) => joined(values.map(value(tier)), or));
   return clause(
     head,

@@ -18,7 +18,7 @@ export async function addStatement() {
   const subject = await ask.chooseVariable("What do you care about?");
   if (!subject) return;
   const title = `Which ${subject.name} do you like best?`;
-  const orders = ask.orderOptions(subject.kind === "date");
+  const orders = ask.orderOptions(subject.kind === "date" || subject.dated);
   const answer = await (subject.kind === "ordered"
     ? pick({ title, first: orders })
     : ask.chooseValue(title, subject, {
@@ -54,7 +54,13 @@ export class Statement {
 
   remove = () => change({ do: "remove", kind: "statement", index: this.index });
 
-  reverse = () => this.#put((entry) => entry.chain.reverse());
+  /** Reverses yes and no. A chain that compares nothing is completed, with the value that was pressed first. */
+  turn({ text }) {
+    const whole = text === NO.text ? [[NO], [YES]] : [[YES], [NO]];
+    const sound = ({ chain }) =>
+      chain.length === 2 && chain.flat().length === 2 && chain[0][0].text !== chain[1][0].text;
+    return this.#put((entry) => (entry.chain = sound(entry) ? entry.chain.reverse() : whole));
+  }
 
   extend = async () => {
     const value = await this.#value(`Which ${this.entry.variable} comes next?`);
@@ -80,7 +86,8 @@ export class Statement {
   }
 
   editOrder = async () => {
-    const answer = await pick({ title: `Which ${this.entry.variable} do you like best?`, first: ask.orderOptions() });
+    const first = ask.orderOptions(this.variable.dated);
+    const answer = await pick({ title: `Which ${this.entry.variable} do you like best?`, first });
     const order = answer && (await ask.completeOrder(answer.order, this.entry.order));
     if (order) await this.#put((entry) => (entry.order = order));
   };

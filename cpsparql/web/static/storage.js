@@ -4,13 +4,21 @@ const VERSION = 1;
 const key = (source) => `cpsparql/${VERSION}/${source}`;
 
 // Each tab has its own theory, and a new tab starts with the last one edited.
-const STORES = ["sessionStorage", "localStorage"];
+const [TAB, BROWSER] = ["sessionStorage", "localStorage"];
+
+/** In older records a step is a bare text, and the first step is the text that the server started with. */
+function upgraded(saved) {
+  const steps = saved.history.map((step) => (typeof step === "string" ? { text: step } : step));
+  const history = steps.filter((step) => typeof step?.text === "string");
+  const draft = typeof saved.draft?.pattern === "string" ? saved.draft : null;
+  return { start: (history[0] ?? saved).text, ...saved, history, draft };
+}
 
 export function recall(source) {
-  for (const store of STORES) {
+  for (const store of [TAB, BROWSER]) {
     try {
       const saved = JSON.parse(window[store].getItem(key(source)));
-      if (typeof saved?.text === "string" && Array.isArray(saved.history)) return saved;
+      if (typeof saved?.text === "string" && Array.isArray(saved.history)) return upgraded(saved);
     } catch {
       // It is switched off, or holds something else.
     }
@@ -18,10 +26,10 @@ export function recall(source) {
   return null;
 }
 
-/** Says whether it could. */
-export function keep(source, saved) {
-  const stored = (store) =>
-    [saved, { ...saved, history: [] }].some((each) => {
+/** Says whether it could. Only an edit reaches other tabs, whose work may be newer. */
+export function keep(source, saved, edited) {
+  const stored = (store, record) =>
+    [record, { ...record, history: [] }].some((each) => {
       try {
         window[store].setItem(key(source), JSON.stringify(each));
         return true;
@@ -29,7 +37,7 @@ export function keep(source, saved) {
         return false;
       }
     });
-  return STORES.map(stored).includes(true);
+  return [stored(TAB, saved), edited && stored(BROWSER, { ...saved, draft: null })].includes(true);
 }
 
 /** The theory is in the fragment, which browsers send to no server. */

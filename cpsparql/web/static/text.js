@@ -6,8 +6,6 @@ import { on, state, update } from "./state.js";
 const area = byId("text");
 const tabs = [byId("form-tab"), byId("text-tab")];
 
-export const isBlank = (form) => Boolean(form) && !form.statements.length && !form.tie_breaks.length;
-
 /** The server counts code points. */
 const offset = (points) => [...state.text].slice(0, points).join("").length;
 
@@ -59,8 +57,8 @@ on("changed", () => {
   mark([]);
 });
 
-on("read", ({ problem, form }) => {
-  const places = problem && !isBlank(form) ? problem.places : [];
+on("read", ({ problem, blank }) => {
+  const places = problem && !blank ? problem.places : [];
   if (places.length) mark(places);
   area.setAttribute("aria-invalid", places.length > 0);
   byId("text-problem").hidden = !places.length;
