@@ -140,9 +140,24 @@ class Draft:
         """The pattern of the requirements, as it was typed."""
         return self.text[block.start + 1 : block.end - 1].strip() if (block := self._block) else ""
 
+    def grouped(self, groups: Sequence[str]) -> Draft:
+        """With these variables after `per`, or with no `per`."""
+        wanted, block = self.parts.requirements, self._block
+        if not (wanted.span and wanted.pattern and block):
+            raise InputError("`per` needs a pattern that binds the groups", hint="say what to rank first")
+        for name in groups:
+            if name not in (*wanted.groups, *wanted.pattern.binds):
+                raise InputError(f"the requirements do not bind ?{name[:60]}")
+        words = [f"rank ?{wanted.item}", *["per"] * bool(groups), *(f"?{name}" for name in groups), "where "]
+        comments = re.findall("#.*\n", self.text[wanted.span.start : block.start])
+        return Draft("".join([self.text[: wanted.span.start], *comments, " ".join(words), self.text[block.start :]]))
+
     def requiring(self, where: str) -> Draft:
         span, where = self.parts.requirements.span, tidy(where, "the pattern").strip()
         if not where:
+            if groups := self.parts.requirements.groups:
+                reason = f"`per {' '.join(f'?{name}' for name in groups)}` needs a pattern that binds it"
+                raise InputError(reason, span, hint="write another pattern, or remove `per` first")
             item = self.parts.requirements.item
             return self._replace(span, "" if item == Requirements().item else f"rank ?{item}") if span else self
         read_pattern(Span.whole("the pattern", where), dict(self.parts.prefixes))
