@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import click
@@ -11,6 +10,7 @@ import click
 import cpsparql
 from cpsparql import resources
 from cpsparql.cli import options
+from cpsparql.extras import require_extra
 from cpsparql.sources.access import PRESETS, TIMEOUT, is_url
 from cpsparql.syntax.loading import format_of, read_text
 from cpsparql.web import limits
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from cpsparql.sources.source import Source
 
 
-@click.command()
-@click.argument("prefs", required=False)
+@click.command(short_help="Serve the editor, and an endpoint that ranks.")
+@click.argument("prefs", type=click.Path(readable=False), required=False)
 @options.source
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, metavar="N", help="0 for any.  [default: 8000]")
 @click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="Where to listen.")
@@ -58,8 +58,7 @@ def serve(
       cpsparql serve --open
       cpsparql serve examples/films.prefs --data examples/films.ttl --port 8080
     """
-    if not all(map(find_spec, ("fastapi", "uvicorn"))):
-        raise cpsparql.CpsparqlError("`serve` needs the `web` extra", hint="pip install 'cpsparql[web]'")
+    require_extra("web", "`serve`", "fastapi", "uvicorn")
     if time_limit != time_limit:
         raise click.UsageError("--time-limit is a number of seconds")
     from cpsparql.web import server
