@@ -211,7 +211,9 @@ def test_the_scope_is_the_smallest_class():
     source.source.store.update(
         f"INSERT {{ ?s a <{EX}Any> }} WHERE {{ {{ ?s ?p ?o }} UNION {{ ?x ?p ?s FILTER(isIRI(?s)) }} }}"
     )
-    ratings = frame([("u", iri, facts[0]) for iri, facts in items.items()])
+    narrow = "<http://dbpedia.org/class/yago/Rated>"
+    source.source.store.update(f"INSERT DATA {{ {' '.join(f'<{iri}> a {narrow} .' for iri in list(items)[:60])} }}")
+    ratings = frame([("u", iri, facts[0]) for iri, facts in items.items()][:60])
     for features in (None, [f"<{EX}genre>"]):
         assert f"?item a <{EX}Book>" in str(recommend.learner(ratings, source, features=features).learn("u"))
 

@@ -30,7 +30,7 @@ from cpsparql.syntax.prefs_reader import read_path
 from cpsparql.syntax.prefs_writer import write_prefs
 from cpsparql.theory.diagnostics import InputError, counted, did_you_mean, printable
 from cpsparql.theory.model import Theory
-from cpsparql.theory.patterns import PathOp
+from cpsparql.theory.patterns import Path, PathOp
 from cpsparql.theory.terms import PREFIXES
 
 _LIKELY = 3  # nats that a theory must save beyond its length, and more for few ratings
@@ -91,9 +91,9 @@ class Learner:
                 others = bystanders(catalogue.source, self._requirements, self.data.iris, 2 * _UNRATED, seed)
                 self.data = gather([ratings], catalogue, (mapped or {}) | others or None, choice, least).data
             self._attributes, self._crowd = Attributes(self.data.features), Crowd(self.data, self._only_likes, seed)
-            ends = {path: _last_step(path) for path in self._attributes.paths}
-            labels = labels_of(catalogue.source, list(ends.values()))
-        self._labels = {path: labels[cell] for path, cell in ends.items()}
+            steps = {path: _steps(read_path(path, "a feature", PREFIXES)) for path in self._attributes.paths}
+            labels = labels_of(catalogue.source, [cell for cells in steps.values() for cell in cells])
+        self._labels = {path: " ".join(map(labels.__getitem__, cells)) for path, cells in steps.items()}
 
     @cached_property
     def _fans(self) -> Crowd:
@@ -166,11 +166,11 @@ class Learner:
         return Draft(found.sketch, candidates, lambda each: fresh_name(self._labels[each.path], taken))
 
 
-def _last_step(text: str) -> str:
-    path = read_path(text, "a feature", PREFIXES)
-    while isinstance(path, PathOp):
-        path = path.operands[-1]
-    return described_by(f"<{path.value}>")
+def _steps(path: Path) -> list[str]:
+    """The cells whose labels name the path."""
+    if isinstance(path, PathOp):
+        return [cell for step in path.operands[: None if path.operator == "/" else 1] for cell in _steps(step)]
+    return [described_by(f"<{path.value}>")]
 
 
 def _learned(basis: str, summary: str, theory: str) -> Learned:

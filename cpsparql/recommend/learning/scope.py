@@ -47,7 +47,8 @@ def scope(source: Source, data: Dataset, restricted: bool) -> tuple[str, int]:
         and sendable(typed.values[n])
         and isinstance(kind := decode(typed.values[n]), Iri)
     ]
-    if classes:
+    # YAGO has classes as narrow as one person's likes, such as the novels of one author.
+    if classes := [each for each in classes if "yago" not in each[1].value] or classes:
         path, kind, outside = min(classes, key=lambda each: len(classes) > 1 and _members(source, *each[:2]))
         return f"?item {path} {Names(PREFIXES.items()).term(kind)}", outside
     paths, left = data.features.by_path[0], data.features.having(described)
