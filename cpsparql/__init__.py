@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cpsparql.emitting import emit
 from cpsparql.sources.access import Access, is_url
+from cpsparql.sources.skipping import SkippedWarning
 from cpsparql.syntax.loading import load_file, parse
 from cpsparql.syntax.prefs_writer import write_prefs as to_prefs
 from cpsparql.syntax.reading import show_reading
@@ -25,6 +27,7 @@ __all__ = [
     "InputError",
     "LimitError",
     "RejectedError",
+    "SkippedWarning",
     "SourceError",
     "Theory",
     "__version__",
@@ -93,15 +96,17 @@ def load_store(
     folder: str | os.PathLike[str],
     *,
     progress: Callable[[int, int], None] | None = None,
+    skip_invalid: bool = False,
 ) -> list[Path]:
     """Add RDF files to a store on disk, all of them or none. Returns those that held no triple.
 
-    `progress` is told the bytes read, and of how many.
+    `progress` is told the bytes read, and of how many. With `skip_invalid`, invalid lines are left out, and a
+    `SkippedWarning` for each such file counts them.
     """
     from cpsparql.sources.store import load_files
 
     paths = list(map(Path, [files] if isinstance(files, str | os.PathLike) else files))
-    return load_files(paths, Path(folder), progress)
+    return load_files(paths, Path(folder), progress, warnings.warn if skip_invalid else None)
 
 
 def connect(
@@ -111,17 +116,19 @@ def connect(
     token: str | None = None,
     timeout: float | None = None,
     contact: str | None = None,
+    skip_invalid: bool = False,
 ) -> Catalogue:
     """Open RDF files, a store's folder, an endpoint, or a store of pyoxigraph, rdflib or owlready2.
 
-    An endpoint is a URL, `dbpedia`, `wikidata` or a SPARQLWrapper. The keywords are for endpoints.
+    An endpoint is a URL, `dbpedia`, `wikidata` or a SPARQLWrapper. `skip_invalid` is for files, as in
+    `load_store`, and the other keywords are for endpoints.
     """
     # Imported here, so that checking and compiling load no numeric library.
     from cpsparql.catalogue import Catalogue
     from cpsparql.sources.opening import open_source
 
     access = Access((graphs,) if isinstance(graphs, str) else tuple(graphs), auth, token, timeout, contact)
-    return Catalogue(open_source(source, access))
+    return Catalogue(open_source(source, access, warnings.warn if skip_invalid else None))
 
 
 def _theory_html(theory: Theory) -> str:

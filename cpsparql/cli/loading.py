@@ -6,15 +6,15 @@ from pathlib import Path
 
 import click
 
-import cpsparql
 from cpsparql.cli import options
-from cpsparql.theory.diagnostics import counted
+from cpsparql.theory.diagnostics import counted, printable
 
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--store", required=True, type=click.Path(path_type=Path), metavar="DIR", help="The store's folder.")
-def load(files: tuple[Path, ...], store: Path) -> None:
+@options.skip_invalid
+def load(files: tuple[Path, ...], store: Path, skip_invalid: bool) -> None:
     """Add RDF files to a store on disk, which is made if need be. All of them are added, or none.
 
     \b
@@ -23,9 +23,11 @@ def load(files: tuple[Path, ...], store: Path) -> None:
     """
     from cpsparql.cli.interrupts import interruptible
     from cpsparql.cli.progress import bar
+    from cpsparql.sources.store import load_files
 
+    skipped: list[Warning] = []
     with interruptible(), bar("Loading") as progress:
-        empty = cpsparql.load_store(files, store, progress=progress)
-    for path in empty:
-        options.note(f"{path} has no triples")
-    click.echo(f"Loaded {counted(len(files), 'file')} into {store}.", err=True)
+        empty = load_files(files, store, progress, skipped.append if skip_invalid else None)
+    options.note_gaps(skipped, empty)
+    partly = f", {len(skipped):,} of them only in part" if len(files) > 1 else ", but only in part"
+    click.echo(printable(f"Loaded {counted(len(files), 'file')} into {store}{partly * bool(skipped)}."), err=True)

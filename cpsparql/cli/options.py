@@ -51,9 +51,13 @@ result_format = click.option(
     help="A table for people, or a W3C result format.",
 )
 allow_service = click.option("--allow-service", is_flag=True, help="Let a theory from a URL use SERVICE.")
+skip_invalid = click.option(
+    "--skip-invalid", is_flag=True, help="Leave out the lines of RDF files that have invalid IRIs, and count them."
+)
 
 _SOURCE = together(
     click.option("--data", multiple=True, type=FILE, metavar="FILE", help="An RDF file, perhaps gzipped. Repeatable."),
+    skip_invalid,
     click.option("--store", type=FILE, metavar="DIR", help="A store made by `cpsparql load`."),
     click.option("--endpoint", metavar="URL", help="A SPARQL endpoint: a URL, dbpedia or wikidata."),
     click.option("--graph", multiple=True, metavar="IRI", help="A default graph of the endpoint. Repeatable."),
@@ -65,11 +69,27 @@ _SOURCE = together(
 )
 
 
+class Styled(str):
+    """Text whose escapes are our own."""
+
+
+def _harmless(text: str) -> str:
+    """All the lines and tabs, and nothing else that a terminal obeys."""
+    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.replace("\r\n", "\n").split("\n"))
+
+
+class _Plan(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return _harmless(record.getMessage())
+
+
 def write(chunks: str | Iterable[str], path: Path | None = None) -> None:
-    """Results are UTF-8 with the line ends that they have, whatever the platform."""
+    """Results are UTF-8 with the line ends that they have, whatever the platform. Only a terminal's are not exact."""
     with path.open("wb") if path else nullcontext(sys.stdout.buffer) as file:
+        terminal = (file if path else sys.stdout).isatty()
         for chunk in [chunks] if isinstance(chunks, str) else chunks:
-            file.write(chunk.encode("utf-8", "replace"))
+            shown = _harmless(chunk) if terminal and not isinstance(chunk, Styled) else chunk
+            file.write(shown.encode("utf-8", "replace"))
         file.flush()
 
 
@@ -89,6 +109,11 @@ def note(message: object) -> None:
     click.echo(f"note: {printable(str(message))}", err=True)
 
 
+def note_gaps(skipped: Iterable[Warning], empty: Iterable[Path]) -> None:
+    for message in (*skipped, *(f"{path} has no triples" for path in empty)):
+        note(message)
+
+
 def accepted(prefs: str, where: str | None, closed: bool, allow_service: bool) -> cpsparql.Theory:
     """Checked before the data is read, which may take long."""
     return accept(with_where(cpsparql.load(prefs, allow_service=allow_service), where), closed).theory
@@ -101,6 +126,7 @@ def _secret(value: str | None) -> str | None:
 @dataclass(frozen=True, repr=False)
 class SourceOptions:
     data: tuple[Path, ...]
+    skip_invalid: bool
     store: Path | None
     endpoint: str | None
     graph: tuple[str, ...]
@@ -120,11 +146,14 @@ class SourceOptions:
         from cpsparql.cli.interrupts import interruptible
         from cpsparql.cli.progress import fetching
         from cpsparql.sources.opening import open_source
+        from cpsparql.sources.oxigraph import FileSource
         from cpsparql.sources.source import PLAN
         from cpsparql.sources.store import StoreSource
 
         if sum(map(bool, (self.data, self.store, self.endpoint))) != 1:
             raise click.UsageError("give one source: --data FILE, --store DIR or --endpoint URL")
+        if self.skip_invalid and not self.data:
+            raise click.UsageError("--skip-invalid is for --data")
         if self.endpoint and not is_url(self.endpoint) and self.endpoint.lower() not in PRESETS:
             hint = did_you_mean(self.endpoint, PRESETS, "a URL starts with http:// or https://")
             raise InputError("an endpoint is a URL, dbpedia or wikidata", hint=hint)
@@ -134,14 +163,18 @@ class SourceOptions:
         access = Access(
             self.graph, (user, password) if colon else None, _secret(self.token), self.timeout, self.contact
         )
+        skipped: list[Warning] = []
+        on_skipped = skipped.append if self.skip_invalid else None
         source = (
             open_endpoint(self.endpoint, access)
             if self.endpoint
-            else open_source([StoreSource(self.store)] if self.store else self.data, access)
+            else open_source([StoreSource(self.store)] if self.store else self.data, access, on_skipped)
         )
+        note_gaps(skipped, source.empty if isinstance(source, FileSource) else ())
         if unfreed := click.get_current_context().obj:
             unfreed.append(source)
         handler = logging.StreamHandler(sys.stderr)
+        handler.setFormatter(_Plan())
         if self.plan:
             PLAN.setLevel(logging.INFO)
             PLAN.addHandler(handler)

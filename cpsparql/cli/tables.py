@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 import click
 from rich.cells import cell_len, set_cell_size
 
+from cpsparql.cli.options import Styled
 from cpsparql.ranking.result import NUMERIC
 from cpsparql.sources.table import Table, text_of
 from cpsparql.theory.diagnostics import printable
@@ -46,7 +47,7 @@ def render(
         n: {cell: _fit(text, width, n in numeric) for cell, text in texts[n].items()} for n, width in widths.items()
     }
     header = "  ".join(fitted[n][columns[n][0]] for n in widths).rstrip()
-    yield (click.style(header, bold=True) if sys.stdout.isatty() else header) + "\n"
+    yield Styled(click.style(header, bold=True) + "\n") if sys.stdout.isatty() else header + "\n"
     rows = zip(*(map(fitted[n].__getitem__, columns[n][1]) for n in widths), strict=True)
     yield "".join([line.rstrip() + "\n" for line in map("  ".join, rows)])
 

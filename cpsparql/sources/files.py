@@ -5,19 +5,24 @@ from __future__ import annotations
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from pyoxigraph import RdfFormat, Store
+from pyoxigraph import Quad, RdfFormat, Store, parse
 
+from cpsparql.sources.skipping import BY_LINE, OnSkipped, SkippedWarning, valid_lines, valid_quads
 from cpsparql.syntax.loading import refuse_url
-from cpsparql.syntax.rdf_terms import FORMATS, parse_fault, whole_only
+from cpsparql.syntax.rdf_terms import FORMATS, parse_fault
+from cpsparql.syntax.screening import Screen, actual_format, explained, screen_for
 from cpsparql.theory.diagnostics import SourceError, did_you_mean, listing
 
 _BUFFER = 1 << 20
+_INVALID_IRI = re.compile(r"(?i)invalid (IRI|character|host|port|IP)|parsing IRI|No scheme found")
 
 
 def format_of(path: Path) -> RdfFormat:
@@ -45,9 +50,38 @@ class _Watched(io.FileIO):
         return count
 
 
+class _Blocks(io.RawIOBase):
+    """Blocks of bytes as a stream."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._pending = filter(None, blocks), memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        pending = self._pending or memoryview(next(self._blocks, b""))
+        count = min(len(buffer), len(pending))
+        buffer[:count], self._pending = pending[:count], pending[count:]
+        return count
+
+
+def _stream(blocks: Iterator[bytes]) -> IO[bytes]:
+    return io.BufferedReader(_Blocks(blocks), _BUFFER)
+
+
+def _screened(stream: io.BufferedReader, screen: Screen) -> Iterator[bytes]:
+    for block in iter(partial(stream.read1, _BUFFER), b""):
+        screen(block)
+        yield block
+    screen(b"")
+
+
 @contextmanager
-def opened(path: Path, progress: Callable[[int], None] | None = None) -> Iterator[IO[bytes]]:
-    """The file's RDF bytes. Whatever goes wrong while they are read becomes a SourceError."""
+def opened(
+    path: Path, progress: Callable[[int], None] | None = None, skipping: bool = False
+) -> Iterator[tuple[IO[bytes], RdfFormat]]:
+    """The file's RDF bytes, and their syntax. Whatever goes wrong while they are read becomes a SourceError."""
     syntax = format_of(path)
     try:
         with io.BufferedReader(_Watched(path, progress), _BUFFER) as raw:
@@ -59,15 +93,51 @@ def opened(path: Path, progress: Callable[[int], None] | None = None) -> Iterato
                 raise SourceError(f"{path} is UTF-16, and RDF is read as UTF-8", hint="save it as UTF-8")
             if start.startswith(codecs.BOM_UTF8):
                 stream.read(3)
-            yield whole_only(stream, syntax)
+            syntax = actual_format(syntax, stream.peek(1))
+            blocks = _screened(stream, screen_for(syntax, str(path)))
+            # JSON can be judged only as a whole.
+            yield _stream(_all_first(blocks) if syntax == RdfFormat.JSON_LD else blocks), syntax
     except SyntaxError as error:
         reason, hint = parse_fault(error)
+        if not skipping and (syntax in BY_LINE or _INVALID_IRI.match(reason.removeprefix("error while "))):
+            hint = "mend it, or leave out and count what is invalid with `--skip-invalid` (`skip_invalid=True`)"
+        elif skipping and syntax == RdfFormat.TURTLE:
+            hint = hint or "if the file has one whole triple on each line, call it .nt, so that any line can be skipped"
         place = f":{error.lineno}:{error.offset}" if error.lineno else ""
         raise SourceError(f"{path}{place}: {reason}", hint=hint) from None
+    except MemoryError as error:
+        raise explained(error, str(path)) from None
     except (OSError, EOFError, zlib.error) as error:
         raise SourceError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def read_into(store: Store, path: Path) -> None:
-    with opened(path) as stream:
-        store.bulk_load(stream, format_of(path), base_iri=path.resolve().as_uri())
+def _all_first(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    yield from list(blocks)
+
+
+def quads_of(path: Path, on_skipped: OnSkipped, progress: Callable[[int], None] | None = None) -> Iterator[Quad]:
+    with opened(path, progress, bool(on_skipped)) as (stream, syntax):
+        read = partial(parse, format=syntax, base_iri=path.resolve().as_uri(), rename_blank_nodes=True)
+        if not on_skipped:
+            yield from read(stream)
+            return
+        skipped = SkippedWarning(path, "line" if syntax in BY_LINE else "triple")
+        if syntax in BY_LINE:  # Those that pass have been checked.
+            quads: Iterator[Quad] = read(_stream(valid_lines(stream, syntax, skipped)), lenient=True)
+        else:
+            quads = valid_quads(read(stream, lenient=True), skipped)
+        if (first := next(quads, None)) is not None:
+            yield first
+            yield from quads
+        elif skipped.count:
+            raise SourceError(f"nothing in {path} is valid {syntax.name}: {skipped.faults[0]}")
+    if skipped.count:
+        on_skipped(skipped)
+
+
+def read_into(store: Store, path: Path, on_skipped: OnSkipped) -> None:
+    if on_skipped:
+        store.bulk_extend(quads_of(path, on_skipped))
+        return
+    with opened(path) as (stream, syntax):
+        store.bulk_load(stream, syntax, base_iri=path.resolve().as_uri())

@@ -12,6 +12,7 @@ from pyoxigraph import Store
 
 from cpsparql.sources.access import PRESETS, Access, is_url, open_endpoint
 from cpsparql.sources.oxigraph import FileSource, OxigraphSource
+from cpsparql.sources.skipping import OnSkipped
 from cpsparql.sources.source import Source
 from cpsparql.sources.store import StoreSource
 from cpsparql.theory.diagnostics import InputError
@@ -22,7 +23,7 @@ def _is(thing: object, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(thing, getattr(sys.modules[module], name))
 
 
-def open_source(given: Sequence[object], access: Access) -> Source:
+def open_source(given: Sequence[object], access: Access, on_skipped: OnSkipped = None) -> Source:
     first = given[0] if len(given) == 1 else given
     is_preset = isinstance(first, str) and first.lower() in PRESETS and not os.path.exists(first)
     if is_preset or is_url(first) or _is(first, "SPARQLWrapper", "SPARQLWrapper"):
@@ -50,4 +51,4 @@ def open_source(given: Sequence[object], access: Access) -> Source:
         )
     if len(paths) == 1 and os.path.isdir(paths[0]):
         return StoreSource(Path(paths[0]))
-    return FileSource(map(Path, paths))
+    return FileSource(map(Path, paths), on_skipped)

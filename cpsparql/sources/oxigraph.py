@@ -12,6 +12,7 @@ from typing import IO, Any, NamedTuple
 from pyoxigraph import NamedNode, QueryResultsFormat, QuerySolutions, RdfFormat, Store
 
 from cpsparql.sources.files import read_into
+from cpsparql.sources.skipping import OnSkipped
 from cpsparql.sources.source import PLAN, Source, Taker
 from cpsparql.sources.table import Table
 from cpsparql.sparql.algebra import Select
@@ -122,19 +123,25 @@ class OxigraphSource(Source):
             pool.shutdown(cancel_futures=True)
 
 
+def _already_told(_: Warning) -> None:
+    """The process that first read the files has said what it skipped."""
+
+
 class FileSource(OxigraphSource):
     """The files as they were when they were read."""
 
-    def __init__(self, paths: Iterable[Path]) -> None:
+    def __init__(self, paths: Iterable[Path], on_skipped: OnSkipped = None) -> None:
         super().__init__(Store())
-        self.paths = list(paths)
+        self.paths, self._skipping = list(paths), bool(on_skipped)
         for path in self.paths:
-            read_into(self.store, path)
+            read_into(self.store, path, on_skipped)
+        nothing = next(iter(self.store), None) is None
+        self.empty = [path for path in self.paths if nothing or (path.is_file() and not path.stat().st_size)]
         if _has_named_graphs(self.store):  # Oxigraph's union gives a triple once for each graph that has it.
             self.store.update("INSERT { ?s ?p ?o } WHERE { GRAPH ?g { ?s ?p ?o } }")
 
     def __reduce__(self) -> tuple[object, ...]:
-        return FileSource, (self.paths,)
+        return FileSource, (self.paths, _already_told if self._skipping else None)
 
     def _needs_union(self, store: Store, query: str) -> bool:
         return False

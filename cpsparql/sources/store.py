@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
-from pyoxigraph import Quad, Store, parse
+from pyoxigraph import Quad, Store
 
-from cpsparql.sources.files import format_of, opened
+from cpsparql.sources.files import format_of, opened, quads_of
 from cpsparql.sources.oxigraph import OxigraphSource
+from cpsparql.sources.skipping import OnSkipped
 from cpsparql.syntax.loading import refuse_url
 from cpsparql.theory.diagnostics import SourceError
 
 INDEX = "cpsparql-index.sqlite"
+_UNFINISHED = "cpsparql-unfinished"  # is there until the first load is whole, so that a killed one leaves no store
+_ROCKSDB = re.compile(r"CURRENT|IDENTITY|LOCK|LOG(\.old.*)?|(MANIFEST|OPTIONS)-.*|[0-9]+\.(log|sst|dbtmp)|bulk-.*\.sst")
 _ATTEMPTS = 20
 
 
@@ -36,6 +41,8 @@ class StoreSource(OxigraphSource):
         refuse_url(folder)
         if not _is_store(folder):
             raise SourceError(f"there is no store in {folder}", hint="make one with `cpsparql load FILE --store DIR`")
+        if (folder / _UNFINISHED).exists():
+            raise SourceError(f"the first load into {folder} has not finished", hint="wait for it, or run it again")
         self.folder = folder.resolve()
         self.index_file = self.folder / INDEX
         self._opened: Hashable = None
@@ -77,48 +84,70 @@ class StoreSource(OxigraphSource):
         self.store, self._opened = Store(), None
 
 
-def load_files(paths: Sequence[Path], folder: Path, progress: Callable[[int, int], None] | None = None) -> list[Path]:
+def load_files(
+    paths: Sequence[Path],
+    folder: Path,
+    progress: Callable[[int, int], None] | None = None,
+    on_skipped: OnSkipped = None,
+) -> list[Path]:
     """One bulk load takes all the files, and Oxigraph commits it in one step or not at all. Returns the empty ones."""
     for path in paths:
         format_of(path)
         if not path.is_fifo():  # What is read from a pipe now would be gone.
             with opened(path):
                 pass
-    store = _open_to_write(folder)
     sizes = [path.stat().st_size for path in paths]
-
     empty: list[Path] = []
 
     def quads() -> Iterator[Quad]:
         for number, path in enumerate(paths):
             before, total = sum(sizes[:number]), sum(sizes)
-            with opened(path, progress and (lambda done: progress(before + done, total))) as stream:  # noqa: B023
-                parser = parse(stream, format_of(path), base_iri=path.resolve().as_uri(), rename_blank_nodes=True)
-                if (first := next(parser, None)) is None:
-                    empty.append(path)
-                else:
-                    yield first
-                    yield from parser
+            own = quads_of(path, on_skipped, progress and (lambda done: progress(before + done, total)))  # noqa: B023
+            if (first := next(own, None)) is None:
+                empty.append(path)
+            else:
+                yield first
+                yield from own
 
+    absent = list(takewhile(lambda each: not os.path.lexists(each), (folder, *folder.parents)))
+    unfinished = folder / _UNFINISHED
+    store = _open_to_write(folder)
     try:
         for leftover in folder.glob("bulk-*.sst"):  # of a load that was killed
             leftover.unlink()
         store.bulk_extend(quads())
+        unfinished.unlink(missing_ok=True)
         with suppress(OSError, RuntimeError):  # The load is committed, and must not be reported as failed.
             store.optimize()
     except (OSError, RuntimeError) as error:
         raise SourceError(f"cannot write to the store in {folder}: {error}") from None
     finally:
+        unused = unfinished.exists() and next(iter(store), None) is None
         del store  # A traceback would keep it, and so its lock.
+        if unused:
+            _remove(folder, absent)
     return empty
+
+
+def _remove(folder: Path, made: Sequence[Path]) -> None:
+    """Only RocksDB's files, as someone may have put others there since."""
+    with suppress(OSError):
+        for entry in folder.iterdir():
+            if _ROCKSDB.fullmatch(entry.name):
+                entry.unlink()
+        (folder / _UNFINISHED).unlink()
+        for each in made:
+            each.rmdir()
 
 
 def _open_to_write(folder: Path) -> Store:
     refuse_url(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        if not _is_store(folder) and not (folder / "LOCK").exists() and any(folder.iterdir()):
-            raise SourceError(f"{folder} is not a store, and has other files", hint="name a new or an empty folder")
+        if not _is_store(folder):
+            if not any((folder / name).exists() for name in ("LOCK", _UNFINISHED)) and any(folder.iterdir()):
+                raise SourceError(f"{folder} is not a store, and has other files", hint="name a new or an empty folder")
+            (folder / _UNFINISHED).touch()
         return Store(folder)
     except (OSError, RuntimeError) as error:
         if "lock" in str(error).lower().replace(str(folder).lower(), ""):

@@ -14,6 +14,7 @@ from cpsparql.syntax.grammar import is_name, lex, parse_tree
 from cpsparql.syntax.loading import tidy
 from cpsparql.syntax.prefs_reader import finished, read_path, read_unfinished, read_value
 from cpsparql.syntax.prefs_writer import definition_text, priority_text, statement_text, tie_break_text
+from cpsparql.syntax.typography import COMMENT
 from cpsparql.theory.diagnostics import InputError, Span
 from cpsparql.theory.model import Priority, Requirements, Statement, Theory, TieBreak, Value, Variable
 from cpsparql.theory.patterns import Path
@@ -21,7 +22,7 @@ from cpsparql.theory.spelling import Spelling
 
 Entry = Variable | Statement | Priority | TieBreak
 NAME = "preferences"
-_REST_OF_LINE = re.compile(r"[ \t]*(?:#.*)?$", re.MULTILINE)
+_REST_OF_LINE = re.compile(rf"[ \t]*(?:{COMMENT})?$", re.MULTILINE)
 _NAMED_AT = {"let": 0, "let_has": 0, "statement": 1, "test": 0, "negated_test": 0}  # the child that is a variable
 
 
@@ -95,7 +96,7 @@ class Draft:
         """Comments from inside the entry go above it."""
         own = self.text[span.start : span.end]
         gaps = (own[before.end_pos : after.start_pos] for before, after in pairwise(lex(own)))
-        written = "".join(f"{comment}\n" for gap in gaps for comment in re.findall("#.*", gap)) + written
+        written = "".join(f"{comment}\n" for gap in gaps for comment in re.findall(COMMENT, gap)) + written
         head, tail = self.text[: span.start], self.text[span.end :]
         if not written and head[-1:] in ("", "\n"):
             tail = tail.lstrip(" \t").removeprefix("\n")

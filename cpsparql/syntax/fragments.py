@@ -15,6 +15,7 @@ from pyoxigraph import NamedNode, QuerySolutions, Store
 
 from cpsparql.syntax.grammar import STRICT_LOCAL
 from cpsparql.syntax.prefixes import resolve, unquoted
+from cpsparql.syntax.typography import SIGNS, invisible_hint, straightened
 from cpsparql.theory import limits, terms
 from cpsparql.theory.diagnostics import InputError, Span, near_miss
 from cpsparql.theory.patterns import BlankLabel, Pattern, Var
@@ -74,9 +75,9 @@ def pattern_of(placed: list[Placed], span: Span) -> Pattern:
 def scan(span: Span, prefixes: Mapping[str, str]) -> Iterator[Placed]:
     """Tokens, one by one, so that a caller can learn prefixes as it goes."""
     limits.require(span.end - span.start, limits.THEORY_BYTES, "characters of SPARQL")
-    for match in TOKEN.finditer(span.text, span.start, span.end):
-        here, kind = span.at(*match.span()), match.lastgroup
-        token: Token = match[0]
+    for match in TOKEN.finditer(straightened(span.text[span.start : span.end])):
+        here, kind = span.at(span.start + match.start(), span.start + match.end()), match.lastgroup
+        token: Token = SIGNS.get(match[0], match[0])
         if kind == "space":
             token = "\n" if "\n" in match[0] else " "
         elif match["string"]:
@@ -89,13 +90,16 @@ def scan(span: Span, prefixes: Mapping[str, str]) -> Iterator[Placed]:
             token = BlankLabel(match["blank"])
         elif match[0] in "\"'\\“”‘’":
             raise InputError(f"stray `{match[0]}`", here, hint=_name_hint(here) or 'write a string as "…"')
+        elif kind == "mark" and not str(token).isascii():
+            hint = invisible_hint(match[0]) or (_UNESCAPED_HINT if here.text[here.start - 1].isalnum() else "")
+            raise InputError(f"stray `{match[0]}`", here, hint=hint)
         yield Placed(token, here)
 
 
 def _name_hint(span: Span) -> str:
     """A hint, if the place lies in what a `.prefs` value would take for one name."""
     start = max(span.text.rfind(space, 0, span.start) for space in " \t\n{") + 1
-    name = re.compile(rf"\(*{terms.PREFIX}(?:[^\s(),'/&!]+[(),'/&!]+[^\s{{}}]*)").match(span.text, start)
+    name = re.compile(rf"\(*{terms.PREFIX}(?:[^\s(),'’/&!]+[(),'’/&!]+[^\s{{}}]*)").match(span.text, start)
     return _UNESCAPED_HINT if name and name.end() >= span.start else ""
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from lark import Lark, Token, Tree, UnexpectedInput
 from lark.exceptions import UnexpectedToken
 
+from cpsparql.syntax.typography import COMMENT, CURLY_STRING, MINUS, invisible_hint
 from cpsparql.theory import terms
 from cpsparql.theory.diagnostics import InputError, Span, listing, near_miss
 
@@ -21,17 +22,19 @@ _STARTS = {"_PREFIX", "_RANK", "_LET", "_GIVEN", "OTHERWISE", "_PREFER", "_PRIOR
 _NAME_CHAR = r"""(?:[\w:-]|%[0-9A-Fa-f]{2}|\\[_~.!$&'()*+,;=/?#@%-])"""
 STRICT_LOCAL = rf"(?:{_NAME_CHAR}|\.+(?={_NAME_CHAR}))*"
 _TERMINALS = {
-    "NUMBER": terms.NUMBER,
-    "STRING": f"(?s:{terms.STRING})",
+    "_SPACE": rf"[\s{terms.INVISIBLE}]+",
+    "_COMMENT": COMMENT,
+    "NUMBER": terms.NUMBER.replace("[+-]", f"[+{MINUS}-]", 1),
+    "STRING": f"(?s:{terms.STRING}|{CURLY_STRING})",
     "IRI": f"(?a:{terms.IRI})",  # A no-break space is a letter like any other there.
-    "LANGUAGE.3": rf"""(?<=["']){terms.LANGUAGE}""",
+    "LANGUAGE.3": rf"""(?<=["'”“’‘»]){terms.LANGUAGE}""",
     "PREFIX_NAME": terms.PREFIX,
     "TYPE_NAME": rf"{terms.PREFIX}(?:[\w-]|\.(?=\w))*",
     # A `/` is an operator only before another step, so `dbo:Work/runtime` is one name.
     "PATH_NAME.3": rf"{terms.PREFIX}{STRICT_LOCAL}(?:/(?=\w)(?!{terms.PREFIX}|a(?![\w-])){STRICT_LOCAL})*",
     # A comma ends a value only before what could start the next one.
     "VALUE_NAME.3": rf"""{terms.PREFIX}(?:[^\s<>{{}}|#",]|,(?![\s<"'{{}}#]|$|{terms.PREFIX}|[^\W\d][\w-]*\s*=))*""",
-    "_SPARQL": rf"(?s:{terms.STRING}|(?a:{terms.IRI})|\\.|[^{{}}#])+",
+    "_SPARQL": rf"(?s:{terms.STRING}|{CURLY_STRING}|(?a:{terms.IRI})|\\.|[^{{}}#])+",
 }
 _DESCRIPTIONS = {
     "NAME": "a name",
@@ -42,6 +45,8 @@ _DESCRIPTIONS = {
     "PATH_NAME": "a property",
     "VALUE_NAME": "a value",
     "NUMBER": "a number or a date",
+    "_TO": "`..`",
+    "_UNEQUAL": "`!=`",
 }
 _WORD = re.compile(r"[\w@?$<][^\s{},>]*>?|\S")
 
@@ -119,7 +124,13 @@ def _hint(word: str, expected: set[str], read: list[Token], previous: str) -> st
     last = read[-1] if read else Token("", "")
     keywords = [name.strip("_").lower() for name in _KEYWORDS.split() if name in expected]
     if word[:1] in tuple("“”‘’«»„"):
-        return 'use straight quotes: "…"'
+        return 'a string has a quote at each end, as in "…"'
+    if hint := invisible_hint(word):
+        return hint
+    if last.type in ("NUMBER", "DATE") and word[:1] in (*MINUS, "-", "—") and "_TO" in expected:
+        return "a range is written with two dots, as in 100..200"
+    if last.type == "STRING" and last[0] in "\"'" and re.search("[”’»]", last):
+        return f"{last[:60]} is read as one string: end it with the straight quote that starts it"
     if word[:1] in ('"', "'") and "STRING" in expected:
         return "close the string on its line"
     if word.startswith("<") and "MORETHAN" in expected:

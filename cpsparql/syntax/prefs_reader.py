@@ -11,6 +11,7 @@ from lark import Token, Tree
 from cpsparql.syntax.fragments import read_pattern
 from cpsparql.syntax.grammar import parse_tree
 from cpsparql.syntax.prefixes import resolve, unquoted
+from cpsparql.syntax.typography import bare_name, straightened
 from cpsparql.theory import limits
 from cpsparql.theory.diagnostics import InputError, Span
 from cpsparql.theory.model import (
@@ -196,15 +197,15 @@ class _Reader:
 
     def iri(self, token: _Node) -> Iri:
         if (iri := self._iris.get(token.value)) is None:
-            iri = self._iris[token.value] = resolve(token, self.prefixes, self.span(token))
+            iri = self._iris[token.value] = resolve(bare_name(token), self.prefixes, self.span(token))
         return iri
 
     def literal(self, node: _Node) -> Literal:
         token, suffix = node.children[0], node.children[-1]
         if node.data == "bare":
-            text = token.lower() if token.type == "BOOLEAN" else str(token)
+            text = token.lower() if token.type == "BOOLEAN" else straightened(str(token))
             return bare_literal(text) or Literal(text, XSD + ("dateTime" if "T" in text else "date"))
-        text = unquoted(token, self.span(token))
+        text = unquoted(straightened(token).strip(), self.span(token))
         if isinstance(suffix, Tree):
             return Literal(text, self.iri(suffix.children[0]).value)
         return Literal.tagged(text, suffix[1:]) if suffix else Literal(text)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from cpsparql.syntax.fragments import PARTS, TOKEN, pattern_of, scan
 from cpsparql.syntax.prefixes import resolve
+from cpsparql.syntax.typography import straightened
 from cpsparql.theory import limits
 from cpsparql.theory.diagnostics import InputError, Span
 from cpsparql.theory.patterns import Pattern
@@ -107,6 +108,7 @@ class UserQuery:
 
 
 def read_query(whole: Span, prefixes: Mapping[str, str]) -> UserQuery:
+    whole = Span.whole(whole.name, straightened(whole.text))
     parts = outline(whole)
     known = declared(parts.prologue, whole, prefixes)
     if dataset := parts.clause("FROM"):

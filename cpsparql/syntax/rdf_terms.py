@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import io
 import re
 from collections.abc import Iterable
-from typing import Any
-from xml.parsers import expat
 
 import pyoxigraph
 from pyoxigraph import RdfFormat
@@ -27,32 +24,6 @@ FORMATS = {
     "jsonld": RdfFormat.JSON_LD,
     "json": RdfFormat.JSON_LD,
 }
-
-
-class _WholeXml(io.RawIOBase):
-    """Passes XML on, and fails if it is not well formed."""
-
-    def __init__(self, stream: Any) -> None:
-        self._stream, self._parser, self._ended = stream, expat.ParserCreate(), False
-
-    def read(self, size: int = -1, /) -> bytes:
-        if self._ended:
-            return b""
-        chunk: bytes = self._stream.read(size)
-        self._ended = not chunk
-        try:
-            self._parser.Parse(chunk, self._ended)
-        except expat.ExpatError as error:
-            reason = "the XML is cut short" if self._ended else f"this is not XML: {expat.ErrorString(error.code)}"
-            raise SyntaxError(reason, (None, error.lineno, error.offset + 1, None)) from None
-        except (LookupError, ValueError):  # The declaration names an encoding that expat cannot read.
-            raise SyntaxError("this XML is not UTF-8") from None
-        return chunk
-
-
-def whole_only(stream: Any, rdf_format: RdfFormat) -> Any:
-    """The stream to parse. Oxigraph alone takes RDF/XML that is cut between two tags for a whole document."""
-    return _WholeXml(stream) if rdf_format == RdfFormat.RDF_XML else stream
 
 
 def term_of(term: object) -> Term:

@@ -8,6 +8,7 @@ from typing import Literal as OneOf
 
 from cpsparql.syntax.drafts import Draft
 from cpsparql.syntax.fragments import TOKEN
+from cpsparql.syntax.typography import straightened
 from cpsparql.theory.diagnostics import InputError
 from cpsparql.theory.model import Value
 from cpsparql.theory.patterns import Path, path_text
@@ -41,7 +42,7 @@ def require(draft: Draft, path: Path, test: Test, value: Value | None) -> Draft:
 
 def _ended(where: str) -> str:
     """The pattern, such that a triple may follow."""
-    tokens = [token for token in TOKEN.finditer(where) if token.lastgroup != "space"]
+    tokens = [token for token in TOKEN.finditer(straightened(where)) if token.lastgroup != "space"]
     if tokens and tokens[0][0].upper() == "SELECT":
         return f"{{ {where}\n  }}"
     if not tokens or tokens[-1][0] == ".":

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 import pyoxigraph
 
 from cpsparql.syntax import vocabulary
-from cpsparql.syntax.rdf_terms import parse_fault, term_of, whole_only
+from cpsparql.syntax.rdf_terms import parse_fault, term_of
+from cpsparql.syntax.screening import actual_format, explained, screen_for
+from cpsparql.syntax.typography import straightened
 from cpsparql.syntax.vocabulary import short_name
 from cpsparql.theory.diagnostics import InputError, Span, did_you_mean
 from cpsparql.theory.terms import TYPE, Blank, Names, Term
@@ -56,8 +58,9 @@ class Triples:
         self.classes: dict[Term, set[str]] = defaultdict(set)
         self.spans: dict[Term, Span] = {}
         self.derived_objects: set[Term] = set()
+        whole, rdf_format = _screened(whole, rdf_format)
         lines = _Lines(whole)
-        parser = pyoxigraph.parse(whole_only(lines, rdf_format), rdf_format, base_iri="urn:cpsparql:file")
+        parser = pyoxigraph.parse(lines, rdf_format, base_iri="urn:cpsparql:file")  # type: ignore[arg-type]
         triples: dict[tuple[Term, ...], Span] = {}
         try:
             for quad in parser:
@@ -65,6 +68,8 @@ class Triples:
         except SyntaxError as error:
             reason, hint = parse_fault(error, parser.prefixes)
             raise InputError(reason, _place(whole, error) or lines.current, hint=hint) from None
+        except MemoryError as error:
+            raise explained(error, whole.name) from None
         self.prefixes = dict(parser.prefixes)
         self.names = Names(self.prefixes.items())
         self._stated, skipped = vocabulary.declared()
@@ -128,6 +133,20 @@ class Triples:
                         fact.span,
                         hint="a value belongs to a `variableDomain`, and a condition is `given` in a preference",
                     )
+
+
+def _screened(whole: Span, named: pyoxigraph.RdfFormat) -> tuple[Span, pyoxigraph.RdfFormat]:
+    """The text to parse, and its syntax."""
+    try:
+        rdf_format = actual_format(named, whole.text[:10_000].encode())
+        if rdf_format not in (pyoxigraph.RdfFormat.RDF_XML, pyoxigraph.RdfFormat.JSON_LD):
+            whole = Span.whole(whole.name, straightened(whole.text))
+        screen = screen_for(rdf_format, whole.name)
+        screen(whole.text.encode())
+        screen(b"")
+    except SyntaxError as error:
+        raise InputError(error.msg, _place(whole, error) or whole.at(0, 0)) from None
+    return whole, rdf_format
 
 
 def _place(whole: Span, error: SyntaxError) -> Span | None:

@@ -14,6 +14,7 @@ from cpsparql.syntax.fragments import read_pattern
 from cpsparql.syntax.prefs_reader import read_path
 from cpsparql.syntax.triples import Fact, Triples, local_name
 from cpsparql.syntax.vocabulary import short_name
+from cpsparql.theory import limits
 from cpsparql.theory.diagnostics import InputError, Span, did_you_mean
 from cpsparql.theory.model import (
     ITEM,
@@ -69,7 +70,9 @@ class _Reader:
         version = graph.optional(head, "cps:formatVersion")
         if version and version.object.value != str(vocabulary.FORMAT_VERSION):
             raise InputError("this version of the format is unknown", version.span, hint="upgrade cpsparql")
-        variables = [self.variable(node) for node in graph.members("cpt:Variable", "cpt:variableDomain")]
+        nodes = graph.members("cpt:Variable", "cpt:variableDomain")
+        limits.require(len(nodes), limits.VARIABLES, "variables")
+        variables = list(map(self.variable, nodes))
         theory = Theory(
             (),
             tuple(self.statements()),
@@ -154,6 +157,7 @@ class _Reader:
         if not variable.has and graph.optional(node, "cps:step"):
             bounds = (self.literal(graph.one(node, f"cps:{part}")) for part in ("low", "high", "step"))
             variable = replace(variable, grid=Grid(*bounds))
+        limits.require(len(domain) - len(_SPECIAL), limits.VALUES, f"values of `{name}`", span)
         for fact in domain:
             if fact.object in self.values:
                 raise InputError(f"{graph.show(fact.object)} is a value of two variables", fact.span)

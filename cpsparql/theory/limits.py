@@ -11,6 +11,10 @@ NESTING = 32  # brackets in a path or a pattern
 PATTERN_PARTS = 500  # triples, operators and groups of one pattern; engines recurse on each
 PATTERN_JOINS = 120  # its triples and groups alone; Oxigraph takes seconds to plan more
 QUERY_DEPTH = 2_500  # parts that an engine recurses through, in a query that is run as it is
+RDF_NESTING = 128  # of triple terms, of JSON, and of the definitions in a JSON-LD context
+XML_NESTING = 2_000
+ENTITY_BYTES = 1_000_000  # of all the entities that an XML file declares, once expanded
+TERM_BYTES = 1 << 24  # of one IRI or literal; Oxigraph's parsers hold no more
 CHECK_STEPS = 3_000_000  # conditions tested by the check
 CIRCUIT_NODES = 100_000
 CIRCUIT_STEPS = 2_500_000  # variables and conditional edges, summed over those nodes
@@ -38,6 +42,10 @@ STORED_OUTCOMES = 100_000  # that a pipeline inserts
 PAIRED_OUTCOMES = 2_048  # that are listed for the pairwise query
 
 
+def passed(limit: int, what: str, span: Span | None = None, hint: str = "") -> LimitError:
+    return LimitError(f"more than {limit:,} {what}, which is the limit", span, hint=hint)
+
+
 def require(count: int, limit: int, what: str, span: Span | None = None, hint: str = "") -> None:
     if count > limit:
-        raise LimitError(f"more than {limit:,} {what}, which is the limit", span, hint=hint)
+        raise passed(limit, what, span, hint)

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from cpsparql.theory.bitsets import bits
 from cpsparql.theory.core import Domain
 from cpsparql.theory.model import OTHER, Chain, Extreme, Order, Test, Value
-from cpsparql.theory.terms import Iri, Names
+from cpsparql.theory.terms import INVISIBLE, Iri, Names
 
 # Names with a comma are written as DBpedia has them, `Victoria,_British_Columbia`, or else in full.
-_VALUE_LOCAL = re.compile(r"""(?:[^\s<>{}|#",\\]|,(?=_[^=]*$))*""")
+_VALUE_LOCAL = re.compile(rf"""(?:[^\s<>{{}}|#",\\{INVISIBLE}]|,(?=_[^=]*$))*""")
 
 
 class Spelling(Names):

@@ -69,6 +69,7 @@ STRING = (
 IRI = r'<[^<>"{}|^`\x00-\x20]*+>'
 PREFIX = r"(?:[^\W\d_](?:[\w.-]*[\w-])?)?:"
 LANGUAGE = r"@[A-Za-z]+(?:-[A-Za-z0-9]+)*"
+INVISIBLE = "\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff"  # marks that come along with pasted text
 
 _NUMBER = re.compile(NUMBER)
 _PORTABLE_LOCAL = re.compile(r"[A-Za-z0-9_]+(?:[-.][A-Za-z0-9_]+)*|")
