@@ -1,5 +1,6 @@
 """Input up to a limit works, and input past it is refused. Oxigraph's stack overflows kill, so these are processes."""
 
+import json
 import subprocess
 import sys
 
@@ -8,7 +9,8 @@ import pytest
 import cpsparql
 from benchmarks.compiling import tangled
 from cpsparql.theory import limits
-from tests.support import EX, EXAMPLES, pairs, run_query, store_of
+from cpsparql.web import limits as web_limits
+from tests.support import EX, EXAMPLES, ROOT, pairs, run_query, store_of
 
 PREFER = "let v = dbo:country prefer v: dbr:France"
 PATTERNS = {
@@ -72,3 +74,51 @@ def test_a_long_chain(count):
     assert pairs(books.rank(theory, None)) == expected
     for engine in ("any", "oxigraph") if count < 1_000 else ():
         assert run_query(books, cpsparql.to_sparql(theory, None, engine=engine)) == expected
+
+
+RDF = '<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="urn:e:">{}</r:RDF>'
+FILES = {
+    "terms.nt": (128, lambda n: f"<urn:a> <urn:p> {'<<( <urn:a> <urn:p> ' * n}<urn:o>{' )>>' * n} ."),
+    "objects.jsonld": (128, lambda n: '{"urn:p":' * n + "1" + "}" * n),
+    "context.jsonld": (
+        128,
+        lambda n: json.dumps({"@context": {f"t{k}": f"t{k + 1}:/" for k in range(n)} | {f"t{n}": "urn:/"}, "t0": 1}),
+    ),
+    "elements.rdf": (999, lambda n: RDF.format("<A><p>" * n + "1" + "</p></A>" * n)),
+    "entities.rdf": (
+        4,
+        lambda n: (
+            f'<!DOCTYPE r [<!ENTITY e0 "{"a" * 10}">'
+            + "".join(f'<!ENTITY e{k + 1} "{f"&e{k};" * 10}">' for k in range(n))
+            + "]>"
+            + RDF.format("<A><p>&e0;</p></A>")
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_rdf_is_read_up_to_its_limits_and_refused_past_them(tmp_path, name):
+    (size, text), path = FILES[name], tmp_path / name
+    path.write_text(text(size))
+    assert len(cpsparql.connect(path).run("SELECT * { ?s ?p ?o }"))
+    path.write_text(text(size + 1))
+    for read in (cpsparql.connect, cpsparql.load):
+        with pytest.raises(cpsparql.LimitError, match="which is the limit"):
+            read(path)
+
+
+def test_blank_nodes_and_collections_nest_freely_but_a_term_is_bounded(tmp_path):
+    (path := tmp_path / "a.ttl").write_text(f"<urn:a> <urn:p> {'[ <urn:p> (' * 10_000} 1 {')]' * 10_000} .")
+    assert len(cpsparql.connect(path).run("SELECT ?s { ?s <urn:p> ?o }")) == 10_001
+    path.write_text(f'<urn:a> <urn:p> "{"x" * (limits.TERM_BYTES + 1)}" .')
+    for read in (cpsparql.connect, cpsparql.load):
+        with pytest.raises(cpsparql.LimitError, match="bytes in one term"):
+            read(path)
+
+
+def test_the_page_states_every_limit():
+    page = (ROOT / "docs/limits.md").read_text()
+    numbers = {name: n for module in (limits, web_limits) for name, n in vars(module).items() if name.isupper()}
+    spellings = {name: (f" {int(n):,} ", f" {int(n) >> 20:,} MiB") for name, n in numbers.items()}
+    assert [name for name, each in spellings.items() if not any(text in page for text in each)] == []

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from cpsparql.ranking.arrays import Bools, Ints
 from cpsparql.recommend.features import Features
+from cpsparql.recommend.identity import plain_id, spellings
 from cpsparql.recommend.matrices import Dense, Matrix, column_sums, matrix, row_of, with_values
 from cpsparql.recommend.tables import Column
 
@@ -29,12 +30,21 @@ class Ids(tuple[str, ...]):
     def numbers(self) -> Mapping[str, int]:
         return {text: number for number, text in enumerate(self)}
 
+    @cached_property
+    def _spellings(self) -> Mapping[str, list[str]]:
+        return spellings(self)
+
+    def spelled(self, text: str) -> str:
+        """The one id that the text is another spelling of, as 7 is of 007; or else the text."""
+        found = [] if text in self.numbers else self._spellings.get(plain_id(text), [])
+        return found[0] if len(found) == 1 else text
+
     def find(self, texts: Iterable[str]) -> Ints:
         """-1 for an unknown id."""
         return np.array([self.numbers.get(text, -1) for text in texts], np.intp)
 
     def of_column(self, column: Column) -> Ints:
-        return np.asarray(self.find(column.texts)[column.codes])
+        return np.asarray(self.find(map(self.spelled, column.texts))[column.codes])
 
 
 @dataclass(frozen=True)

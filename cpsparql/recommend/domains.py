@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from cpsparql.ranking.arrays import Bools
 from cpsparql.recommend.dataset import Feedback, Ids
+from cpsparql.recommend.identity import Spelled
 from cpsparql.recommend.matrices import Dense, Matrix, with_values
 from cpsparql.recommend.ratings import Ratings, iri_of, read_items
 from cpsparql.recommend.tables import Column, Tabular
@@ -37,6 +39,12 @@ class SourceDomain:
     notes: list[str]
 
 
+def read_map(given: GivenItems, items: Spelled) -> dict[str, str] | None:
+    """Each item's IRI, by its id as the ratings spell it."""
+    name = str(given) if isinstance(given, str | PathLike) else "the map"
+    return None if given is None else items.mapping(name, read_items(given))
+
+
 def _iris(ratings: Sequence[Ratings], mapped: Mapping[str, str] | None) -> tuple[dict[str, str], dict[str, str]]:
     """By id: of the rated items, and of the map's others."""
     known = mapped or {}
@@ -52,14 +60,15 @@ def parted(
     One that the target rates is the target's, and else one that the source rates is the source's. One that is only in
     both maps is neither's, so one map may serve the two.
     """
-    own_map = None if source.items is None else read_items(source.items)
+    spelled = Spelled("item", source.ratings.name, source.ratings.item.texts)
+    own_map = read_map(source.items, spelled)
     (rated, spare), (own_rated, own_spare) = _iris(ratings, mapped), _iris([source.ratings], own_map)
     taken = set(rated.values()) - {""}
     own = {item: iri for item, iri in own_rated.items() if iri not in taken}
     if not own:
         hint = "the two domains have different items; if their ids collide, give each its own map"
         raise InputError(f"every item of {source.ratings.name} is one of {ratings[0].name}", hint=hint)
-    given, notes = source.ratings, []
+    given, notes = source.ratings, spelled.notes
     if len(own) < len(own_rated):
         kept = np.array([item in own for item in given.item.texts])[given.item.codes]
         shared = counted(len(own_rated) - len(own), "item")

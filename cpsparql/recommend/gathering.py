@@ -11,10 +11,13 @@ from scipy import sparse
 from cpsparql.catalogue import Catalogue
 from cpsparql.ranking.labels import labels_of
 from cpsparql.recommend.dataset import SOURCE, Dataset, Feedback, Ids, default_threshold
-from cpsparql.recommend.domains import GivenItems, SourceDomain, SourceRatings, parted, rescaled
+from cpsparql.recommend.domains import GivenItems, SourceDomain, SourceRatings, parted, read_map, rescaled
 from cpsparql.recommend.features import FeatureChoice, Features, read_features, unused_paths
+from cpsparql.recommend.identity import Spelled, alike
 from cpsparql.recommend.matrices import Dense, column_sums, matrix
-from cpsparql.recommend.ratings import LARGEST, Ratings, iri_of, read_items
+from cpsparql.recommend.ratings import LARGEST, Ratings, iri_of
+from cpsparql.sources.lookalikes import encoded_otherwise
+from cpsparql.sources.source import Source
 from cpsparql.sources.table import encode
 from cpsparql.theory.diagnostics import InputError, counted, listing
 from cpsparql.theory.terms import Iri
@@ -70,9 +73,15 @@ def gather(
     source_ratings: SourceRatings | None = None,
 ) -> Gathered:
     """The first ratings are for training. The items are all those that any ratings or the map name."""
-    mapped, source = None if items is None else read_items(items), None
+    first = ratings[0]
+    user_ids, item_ids = Spelled("user", first.name, first.user.texts), Spelled("item", first.name, first.item.texts)
+    ratings = [first, *(alike(each, user_ids, item_ids) for each in ratings[1:])]
+    mapped, source = read_map(items, item_ids), None
+    lists = [alike(each, user_ids, item_ids) for each in lists]
     if source_ratings:
-        mapped, source = parted(ratings, mapped, source_ratings)
+        given = source_ratings.ratings
+        given = replace(given, user=user_ids.column(given.name, given.user))
+        mapped, source = parted(ratings, mapped, replace(source_ratings, ratings=given))
     if choice and catalogue is None:
         raise InputError("features are read from a source, and none is given")
     users = Ids.of(*(each.user.texts for each in (*ratings, *lists)), source.ratings.user.texts if source else ())
@@ -93,7 +102,7 @@ def gather(
     names = [*ids, *(SOURCE + item for item in (source.items if source else ()))]
     iris += source.iris if source else []
     features, labels = Features(matrix(np.arange(0), np.arange(0), 1, (len(names), 0)), [], [], []), {}
-    choice = choice or FeatureChoice()
+    choice, causes = choice or FeatureChoice(), list[str]()
     if catalogue is not None:
         _require_iris(ratings[0], mapped, [iris[n] for n in ids.find(ratings[0].item.texts)], "--items")
         if source:
@@ -102,11 +111,14 @@ def gather(
         with catalogue.reading(volatile=True):
             features = read_features(catalogue.source, iris, choice)
             labels = labels_of(catalogue.source, [encode(Iri(iri)) for iri in iris if iri])
+            causes = _encoding_notes(catalogue.source, iris, features)
     named = [labels.get(f"<{iri}>", item) for item, iri in zip(names, iris, strict=True)]
     data, notes = Dataset(users, Ids(names), iris, named, features, feedback), list[str]()
     if source:
         data, notes = _beside(data, source, choice, catalogue is not None)
-    notes = _notes(data, ratings[0], catalogue is not None) + notes
+    notes = _notes(data, ratings[0], catalogue is not None) + notes + causes + user_ids.notes + item_ids.notes
+    for each, (own, _) in zip(ratings[1:], others, strict=True):
+        notes += [f"{each.name}: {note}" for note in _repeats(each, own)]
     notes += [f"no item has a feature along `{path}`" for path in unused_paths(choice, features)]
     return Gathered(data, [each for each, _ in others], times, notes)
 
@@ -144,6 +156,24 @@ def _require_iris(ratings: Ratings, mapped: Mapping[str, str] | None, iris: Sequ
     raise InputError(f"no item of {ratings.name}, such as `{example}`, {reason}", hint=hint)
 
 
+def _encoding_notes(source: Source, iris: Sequence[str], features: Features) -> list[str]:
+    """If this is why no item at all has features, there is nothing to go on with."""
+    bare = (iris[n] for n in np.flatnonzero(np.diff(features.matrix.indptr) == 0).tolist() if iris[n])
+    if not (found := encoded_otherwise(source, bare)):
+        return []
+    ours, theirs = next(iter(found.items()))
+    cause = f"the source has at least {counted(len(found), 'item')} with other percent-encoding"
+    cause += f": <{ours}> is <{theirs}> there"
+    if not len(features):
+        raise InputError(f"no item found features; {cause}", hint="spell the IRIs as the source does")
+    return [cause]
+
+
+def _repeats(ratings: Ratings, feedback: Feedback) -> list[str]:
+    repeated = len(ratings) - feedback.values.nnz
+    return [f"{counted(repeated, 'repeated rating')} gave way to the latest"] if repeated else []
+
+
 def _notes(data: Dataset, ratings: Ratings, with_source: bool) -> list[str]:
     feedback = data.feedback
     rated, users = column_sums(feedback.rated) > 0, np.count_nonzero(np.diff(feedback.values.indptr))
@@ -153,9 +183,7 @@ def _notes(data: Dataset, ratings: Ratings, with_source: bool) -> list[str]:
         size += f"; the {feedback.liked.nnz:,} from {feedback.threshold:g} up are likes"
     elif (least := feedback.values.data.min()) < (most := feedback.values.data.max()):
         size += f"; they run from {least:g} to {most:g}, and all are likes"  # One stray value can cause this.
-    notes = [size]
-    if repeated := len(ratings) - feedback.values.nnz:
-        notes.append(f"{counted(repeated, 'repeated rating')} gave way to the latest")
+    notes = [size, *_repeats(ratings, feedback)]
     if with_source:
         described = np.diff(data.features.matrix.indptr) > 0
         found = f"{np.count_nonzero(described & rated):,} of those items found features"

@@ -148,7 +148,7 @@ def _times(sheet: Sheet) -> Floats:
 def iri_of(text: str) -> str | None:
     """The IRI that an id spells, bare, in angle brackets or with a predeclared prefix."""
     prefix, _, local = text.partition(":")
-    if prefix in PREFIXES and local:
+    if prefix in PREFIXES and local and "\n" not in local and "\t" not in local:
         return PREFIXES[prefix] + local
     return match[1] if (match := re.fullmatch(r"<?([A-Za-z][A-Za-z0-9+.-]*:[^\s<>]+)>?", text)) else None
 

@@ -95,7 +95,6 @@ def opened(
                 stream.read(3)
             syntax = actual_format(syntax, stream.peek(1))
             blocks = _screened(stream, screen_for(syntax, str(path)))
-            # JSON can be judged only as a whole.
             yield _stream(_all_first(blocks) if syntax == RdfFormat.JSON_LD else blocks), syntax
     except SyntaxError as error:
         reason, hint = parse_fault(error)
@@ -112,6 +111,7 @@ def opened(
 
 
 def _all_first(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """JSON is judged only as a whole."""
     yield from list(blocks)
 
 

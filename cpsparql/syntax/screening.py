@@ -144,6 +144,8 @@ def _is_chained(terms: dict[str, Any]) -> bool:
     for term, value in terms.items():
         texts = [term, *(value.texts if isinstance(value, _Object) else [value] * isinstance(value, str))]
         uses[term] = {name for text in texts for name in (text, text.partition(":")[0])} - {term}
+    links = [(term, name) for term, used in uses.items() for name in used if name in terms]
     for _ in range(limits.RDF_NESTING):
-        uses = {term: used for term, used in uses.items() if any(name in uses for name in used)}
-    return bool(uses)
+        needing = {term for term, _ in links}
+        links = [link for link in links if link[1] in needing]
+    return bool(links)
