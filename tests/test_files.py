@@ -16,7 +16,7 @@ from cpsparql.recommend.dataset import Ids
 from cpsparql.recommend.linking.titles import read_titles
 from cpsparql.recommend.ratings import read_items, read_ratings
 from cpsparql.syntax.drafts import Draft
-from tests.support import DBR, EXAMPLES, ROOT, cli, pairs
+from tests.support import DBR, EXAMPLES, ROOT, cli, pairs, store_of
 
 BOOKS = EXAMPLES / "books.ttl"
 LET = "let v = dbo:p "
@@ -253,3 +253,11 @@ def test_only_a_pipe_gets_control_characters(tmp_path, form):
     os.close(ours)
     text = shown.decode().replace("\x1b[1mo\x1b[0m", "o").replace("\r\n", "")
     assert "=1" in text and "[2J" in text and text.isprintable()
+
+
+def test_no_literal_of_a_written_theory_hangs_on_a_blank_node():
+    """The OWL API drops those of properties that the file does not declare."""
+    theory = cpsparql.parse(f"{LET}with a = 1..2 let w = a prefer v: a priority v > w then by lowest dbo:a/dbo:b")
+    store = cpsparql.connect(store_of(cpsparql.to_turtle(theory)))
+    nodes = store.run("SELECT ?s { ?s ?p ?o FILTER(isLiteral(?o)) }").columns[0]
+    assert nodes and all(node.startswith("<") for node in nodes)

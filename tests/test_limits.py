@@ -122,3 +122,27 @@ def test_the_page_states_every_limit():
     numbers = {name: n for module in (limits, web_limits) for name, n in vars(module).items() if name.isupper()}
     spellings = {name: (f" {int(n):,} ", f" {int(n) >> 20:,} MiB") for name, n in numbers.items()}
     assert [name for name, each in spellings.items() if not any(text in page for text in each)] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "what"),
+    [
+        ("prefer v: 1 " * 50_000, "statements"),
+        ("prefer v: 1" + " > 1" * 200_000, "words and marks"),
+        ("rank ?item where " + "{" * 600_000, "nested brackets"),
+        ("rank ?item where { VALUES ?item { " + "1 " * 1_000 + "} }", "spaces in SPARQL"),
+    ],
+    ids=["statements", "chain", "braces", "values"],
+)
+def test_a_long_theory_is_refused_before_the_rest_is_read(monkeypatch, text, what):
+    monkeypatch.setattr(limits, "STATEMENTS", 100)
+    monkeypatch.setattr(limits, "TOKENS", 1_000)
+    with pytest.raises(cpsparql.LimitError, match=what):
+        cpsparql.parse(text + " ?" * (what != "spaces in SPARQL"))
+
+
+def test_a_long_theory_is_read_as_a_short_one():
+    padding = "#" * 600_000 + "\n"
+    assert str(cpsparql.parse(padding + PREFER)) == str(cpsparql.parse(PREFER))
+    with pytest.raises(cpsparql.InputError, match=r":2:\d+: expected a value"):
+        cpsparql.parse(padding + PREFER + " >")

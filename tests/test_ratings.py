@@ -244,3 +244,8 @@ def test_features_come_whole_past_a_row_cap(virtuoso):
 def test_training_that_could_mean_nothing_is_refused(tmp_path, text, arguments, message):
     result = cli("train", file(tmp_path, text), "--data", EXAMPLES / "books.ttl", "-o", tmp_path / "m", *arguments)
     assert result.exit_code == 2 and message in result.stderr and not (tmp_path / "m").exists()
+
+
+def test_a_date_may_be_of_any_century(tmp_path):
+    times = read_ratings(file(tmp_path, "1,1,5,1600-01-01\n1,2,5,2 Jan 1970 00:00:00.000000001\n")).times()
+    assert (times // 86_400).tolist() == [-135_140, 1]

@@ -31,6 +31,7 @@ RATING_ROLES = {
 _WORDS = dict.fromkeys(("true", "yes", "like", "liked"), "1")
 _WORDS |= dict.fromkeys(("false", "no", "dislike", "disliked"), "0")
 LARGEST = 1e15  # The models square ratings, in single floats.
+_EPOCH = pd.Timestamp(0, tz="UTC").as_unit("us")  # Nanoseconds reach back only to 1677.
 _EARLIEST = 5e8  # 1985, in seconds
 
 
@@ -139,10 +140,10 @@ def _times(sheet: Sheet) -> Floats:
             raise sheet.fault("time", unclear.to_numpy(), "may have its day or its month first", "write 2024-01-31")
         with warnings.catch_warnings(action="ignore"):
             spelled = pd.to_datetime(texts, format="mixed", dayfirst=bool(day_first), utc=True, errors="coerce")
-        dates = dates.fillna(spelled)
+        dates = dates.dt.as_unit("us").fillna(spelled.dt.as_unit("us"))
     if dates.isna().any():
         raise sheet.fault("time", dates.isna().to_numpy(), "is not a date", "write 2024-01-31, or seconds")
-    return np.asarray((dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), float).take(column.codes)
+    return np.asarray((dates.dt.as_unit("us") - _EPOCH).dt.total_seconds(), float).take(column.codes)
 
 
 def iri_of(text: str) -> str | None:

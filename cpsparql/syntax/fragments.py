@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 from pyoxigraph import NamedNode, QuerySolutions, Store
@@ -22,7 +22,7 @@ from cpsparql.theory.patterns import BlankLabel, Pattern, Var
 from cpsparql.theory.terms import Iri, Names
 
 TOKEN = re.compile(
-    rf"""(?P<space>(?:\s|\#[^\n]*)+)
+    rf"""(?P<space>(?:\s|\#[^\n]*)++)
     |(?P<string>{terms.STRING})(?P<language>{terms.LANGUAGE})?
     |(?P<iri>(?=<(?:[A-Za-z][A-Za-z0-9+.-]*:|[\w#/.-]*>)){terms.IRI})
     |[?$](?P<var>\w+)
@@ -75,7 +75,10 @@ def pattern_of(placed: list[Placed], span: Span) -> Pattern:
 def scan(span: Span, prefixes: Mapping[str, str]) -> Iterator[Placed]:
     """Tokens, one by one, so that a caller can learn prefixes as it goes."""
     limits.require(span.end - span.start, limits.THEORY_BYTES, "characters of SPARQL")
-    for match in TOKEN.finditer(straightened(span.text[span.start : span.end])):
+    text = straightened(span.text[span.start : span.end])
+    if len(text) > limits.TOKENS and next(islice(TOKEN.finditer(text), limits.TOKENS, None), None):
+        raise limits.passed(limits.TOKENS, "words, marks and spaces in SPARQL")
+    for match in TOKEN.finditer(text):
         here, kind = span.at(span.start + match.start(), span.start + match.end()), match.lastgroup
         token: Token = SIGNS.get(match[0], match[0])
         if kind == "space":

@@ -10,7 +10,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 from lark.exceptions import UnexpectedToken
 
 from cpsparql.syntax.typography import COMMENT, CURLY_STRING, MINUS, invisible_hint
-from cpsparql.theory import terms
+from cpsparql.theory import limits, terms
 from cpsparql.theory.diagnostics import InputError, Span, listing, near_miss
 
 _KEYWORDS = (
@@ -20,7 +20,7 @@ _KEYWORDS = (
 KEYWORDS = _KEYWORDS.replace("_", "").lower().split()
 _STARTS = {"_PREFIX", "_RANK", "_LET", "_GIVEN", "OTHERWISE", "_PREFER", "_PRIORITY", "_THEN"}
 _NAME_CHAR = r"""(?:[\w:-]|%[0-9A-Fa-f]{2}|\\[_~.!$&'()*+,;=/?#@%-])"""
-STRICT_LOCAL = rf"(?:{_NAME_CHAR}|\.+(?={_NAME_CHAR}))*"
+STRICT_LOCAL = rf"(?:{_NAME_CHAR}|\.+(?={_NAME_CHAR}))*+"
 _TERMINALS = {
     "_SPACE": rf"[\s{terms.INVISIBLE}]+",
     "_COMMENT": COMMENT,
@@ -33,8 +33,8 @@ _TERMINALS = {
     # A `/` is an operator only before another step, so `dbo:Work/runtime` is one name.
     "PATH_NAME.3": rf"{terms.PREFIX}{STRICT_LOCAL}(?:/(?=\w)(?!{terms.PREFIX}|a(?![\w-])){STRICT_LOCAL})*",
     # A comma ends a value only before what could start the next one.
-    "VALUE_NAME.3": rf"""{terms.PREFIX}(?:[^\s<>{{}}|#",]|,(?![\s<"'{{}}#]|$|{terms.PREFIX}|[^\W\d][\w-]*\s*=))*""",
-    "_SPARQL": rf"(?s:{terms.STRING}|{CURLY_STRING}|(?a:{terms.IRI})|\\.|[^{{}}#])+",
+    "VALUE_NAME.3": rf"""{terms.PREFIX}(?:[^\s<>{{}}|#",]|,(?![\s<"'{{}}#]|$|{terms.PREFIX}|[^\W\d][\w-]*\s*=))*+""",
+    "_SPARQL": rf"(?s:{terms.STRING}|{CURLY_STRING}|(?a:{terms.IRI})|\\.|[^{{}}#])++",
 }
 _DESCRIPTIONS = {
     "NAME": "a name",
@@ -48,6 +48,8 @@ _DESCRIPTIONS = {
     "_TO": "`..`",
     "_UNEQUAL": "`!=`",
 }
+_LONG = 500_000  # characters
+_DEPTHS = {"LBRACE": 1, "LPAR": 1, "RBRACE": -1, "RPAR": -1}
 _WORD = re.compile(r"[\w@?$<][^\s{},>]*>?|\S")
 
 
@@ -66,9 +68,22 @@ def _parser() -> Lark:
 
 def parse_tree(whole: Span, start: str) -> Tree[Token]:
     try:
-        return _parser().parse(whole.text, start=start)
+        return _parser().parse(whole.text, start=start) if len(whole.text) < _LONG else _parse_long(whole, start)
     except UnexpectedInput as error:
         raise _syntax_error(whole, error, start) from None
+
+
+def _parse_long(whole: Span, start: str) -> Tree[Token]:
+    """Stops at a limit, before the rest has become a tree that takes gigabytes."""
+    parser, statements, depth, token = _parser().parse_interactive(whole.text, start=start), 0, 0, None
+    for count, token in enumerate(parser.iter_parse(), 1):
+        statements += token.type == "_PREFER"
+        depth += _DEPTHS.get(token.type, 0)
+        if count > limits.TOKENS or statements > limits.STATEMENTS or depth > limits.PATTERN_PARTS:
+            limits.require(count, limits.TOKENS, "words and marks in a theory")
+            limits.require(statements, limits.STATEMENTS, "statements")
+            raise limits.passed(limits.NESTING, "nested brackets", _span(whole, token))
+    return parser.feed_eof(token)  # type: ignore[no-untyped-call, no-any-return]
 
 
 def lex(text: str) -> list[Token]:
@@ -90,7 +105,10 @@ def _syntax_error(whole: Span, error: UnexpectedInput, start: str) -> InputError
     if "_SPARQL" in expected:
         opened: list[Token] = []
         for token in read:
-            opened = [*opened, token] if token == "{" else opened[:-1] if token == "}" else opened
+            if token == "{":
+                opened.append(token)
+            elif token == "}":
+                opened.pop()
         return InputError("this `{` is never closed", _span(whole, opened[0]), hint="add the missing `}`")
     match = _WORD.match(text, position)
     word = match[0] if match else ""

@@ -1,4 +1,4 @@
-"""What Oxigraph's RDF parsers must not be shown: what would overflow their stack or memory, or pass though cut short."""
+"""Keep from Oxigraph's RDF parsers what would overflow their stack or memory, or pass though cut short."""
 
 from __future__ import annotations
 

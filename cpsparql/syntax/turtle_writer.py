@@ -51,11 +51,17 @@ class TurtleWriter:
         # Filled by `descriptions`: the node of each condition, and the nodes of each statement.
         self.conditions: dict[tuple[Test, ...], str] = {(): ""}
         self.links: list[list[str]] = []
+        self._parts: list[tuple[str, Properties]] = []
+
+    def _part(self, properties: Properties) -> str:
+        """A node with a name. The OWL API, and so Protégé, may drop the literals of a blank one."""
+        self._parts.append((f":the.part{len(self._parts) + 1}", properties))
+        return self._parts[-1][0]
 
     def document(self, descriptions: Iterable[tuple[str, Properties]]) -> str:
         blocks = [
             subject + " " + " ;\n  ".join(f"{name} {value}" for name, value in properties if value) + " ."
-            for subject, properties in descriptions
+            for subject, properties in [*descriptions, *self._parts]
         ]
         prefixes = self.own | dict(sorted(self.names.used.items()))
         return "\n\n".join(["\n".join(f"@prefix {p}: <{iri}> ." for p, iri in prefixes.items()), *blocks]) + "\n"
@@ -100,7 +106,7 @@ class TurtleWriter:
         ]
         for priority in self.theory.priorities:
             tiers = [
-                ("cps:tier", _inline([("cps:position", str(n)), ("cps:variable", self.variables(tier))]))
+                ("cps:tier", self._part([("cps:position", str(n)), ("cps:variable", self.variables(tier))]))
                 for n, tier in enumerate(priority.tiers, 1)
             ]
             properties.append(("cps:priority", _inline(tiers)))
@@ -110,7 +116,7 @@ class TurtleWriter:
                 *self.order(Extreme(tie.highest)),
                 ("cps:path", self.source(tie.path)),
             ]
-            properties.append(("cps:thenBy", _inline(parts)))
+            properties.append(("cps:thenBy", self._part(parts)))
         return properties
 
     def source(self, source: Path | Pattern) -> str:
@@ -140,7 +146,7 @@ class TurtleWriter:
             properties.append((f"{self.cpt}:attribute", self.names.term(variable.source)))
         if named := next((named for named in variable.named if named.name == value), None):
             return [*properties, ("cps:name", quote(named.name))] + [
-                ("cps:range", _inline(self.bounds(member.low, member.high)))
+                ("cps:range", self._part(self.bounds(member.low, member.high)))
                 if isinstance(member, Range)
                 else ("cps:member", self.names.term(member))
                 for member in named.members

@@ -3,6 +3,7 @@
 from cpsparql.theory.diagnostics import LimitError, Span
 
 THEORY_BYTES = 20_000_000
+TOKENS = 2_000_000  # words and marks of a theory, or of its SPARQL
 VARIABLES = 200
 STATEMENTS = 50_000
 VALUES = 5_000  # listed values of one variable

@@ -67,7 +67,7 @@ STRING = (
     r"|'(?:[^'\\\n]|\\.)*+'"
 )
 IRI = r'<[^<>"{}|^`\x00-\x20]*+>'
-PREFIX = r"(?:[^\W\d_](?:[\w.-]*[\w-])?)?:"
+PREFIX = r"(?:[^\W\d_](?:[\w.-]{0,200}[\w-])?)?:"  # bounded, or each word of a.b.c… is read to its end
 LANGUAGE = r"@[A-Za-z]+(?:-[A-Za-z0-9]+)*"
 INVISIBLE = "\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff"  # marks that come along with pasted text
 
