@@ -101,7 +101,8 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> Non
     for output in map(writable, filter(None, outputs)):
         for path in taken:
             if output.resolve() == path.resolve() or (output.exists() and path.exists() and output.samefile(path)):
-                raise click.UsageError(f"{output} is also one of the inputs or outputs, and would be overwritten")
+                name = printable(str(output))
+                raise click.UsageError(f"{name} is also one of the inputs or outputs, and would be overwritten")
         taken.append(output)
 
 
