@@ -219,6 +219,7 @@ def test_other_percent_encoding_is_named(connect_to):
         ["Steins;Gate", "Chaos;Head", "Dune"],
         ["hobbit, the", "i, robot"],
         ["Girl, Interrupted"],
+        ["Dune", "Date", "Song"],
     ],
 )
 def test_a_list_of_titles_is_no_table(tmp_path, titles):

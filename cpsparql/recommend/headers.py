@@ -34,7 +34,9 @@ def header_place(top: Sequence[Sequence[str]], roles: Roles) -> int | None:
         return 0
     columns = list(zip(*top, strict=True))
     if len(columns) == 1:
-        return next((place for place, row in enumerate(top[:3]) if role_of(row[0], roles)), None)
+        # A film may be called `Date` or `Song`. Only the first two roles head a list, and below a title the second.
+        named = [role_of(row[0], roles) for row in top[:3]]
+        return next((place for place, role in enumerate(named) if role in list(roles)[bool(place) : 2]), None)
     leads = role_of(top[0][0], roles) == next(iter(roles)) and top[0][0] not in columns[0][1:]
     above = any(cell and all(map(NUMBER_OR_IRI.fullmatch, below)) for cell, *below in columns)
     return 0 if wordy[0] and (leads or above) else None

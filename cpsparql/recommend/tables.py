@@ -82,7 +82,7 @@ def read_sheet(given: Tabular, roles: Roles, required: int, unnamed: Sequence[st
         places = dict(zip(unnamed[-len(used) :], used, strict=False))
     else:
         places = places_of(header, used, roles, required, name)
-    if unnamed and unnamed[-1] not in places and len(columns) > 1:
+    if unnamed and unnamed[-1] not in places and (len(columns) > 1 or unnamed[0] not in places):
         raise InputError(f"{name} has no {unnamed[-1]}s", hint=f"put them in a column called `{unnamed[-1]}`")
     sheet = Sheet(name, {role: _taken(columns[n], rows) for role, n in places.items()}, lines[rows], named)
     for role in list(roles)[:required]:
