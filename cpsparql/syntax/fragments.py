@@ -8,20 +8,21 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 from pyoxigraph import NamedNode, QuerySolutions, Store
 
 from cpsparql.syntax.grammar import STRICT_LOCAL
 from cpsparql.syntax.prefixes import resolve, unquoted
+from cpsparql.syntax.typography import SIGNS, invisible_hint, straightened
 from cpsparql.theory import limits, terms
 from cpsparql.theory.diagnostics import InputError, Span, near_miss
 from cpsparql.theory.patterns import BlankLabel, Pattern, Var
 from cpsparql.theory.terms import Iri, Names
 
 TOKEN = re.compile(
-    rf"""(?P<space>(?:\s|\#[^\n]*)+)
+    rf"""(?P<space>(?:\s|\#[^\n]*)++)
     |(?P<string>{terms.STRING})(?P<language>{terms.LANGUAGE})?
     |(?P<iri>(?=<(?:[A-Za-z][A-Za-z0-9+.-]*:|[\w#/.-]*>)){terms.IRI})
     |[?$](?P<var>\w+)
@@ -74,9 +75,12 @@ def pattern_of(placed: list[Placed], span: Span) -> Pattern:
 def scan(span: Span, prefixes: Mapping[str, str]) -> Iterator[Placed]:
     """Tokens, one by one, so that a caller can learn prefixes as it goes."""
     limits.require(span.end - span.start, limits.THEORY_BYTES, "characters of SPARQL")
-    for match in TOKEN.finditer(span.text, span.start, span.end):
-        here, kind = span.at(*match.span()), match.lastgroup
-        token: Token = match[0]
+    text = straightened(span.text[span.start : span.end])
+    if len(text) > limits.TOKENS and next(islice(TOKEN.finditer(text), limits.TOKENS, None), None):
+        raise limits.passed(limits.TOKENS, "words, marks and spaces in SPARQL")
+    for match in TOKEN.finditer(text):
+        here, kind = span.at(span.start + match.start(), span.start + match.end()), match.lastgroup
+        token: Token = SIGNS.get(match[0], match[0])
         if kind == "space":
             token = "\n" if "\n" in match[0] else " "
         elif match["string"]:
@@ -89,13 +93,16 @@ def scan(span: Span, prefixes: Mapping[str, str]) -> Iterator[Placed]:
             token = BlankLabel(match["blank"])
         elif match[0] in "\"'\\“”‘’":
             raise InputError(f"stray `{match[0]}`", here, hint=_name_hint(here) or 'write a string as "…"')
+        elif kind == "mark" and not str(token).isascii():
+            hint = invisible_hint(match[0]) or (_UNESCAPED_HINT if here.text[here.start - 1].isalnum() else "")
+            raise InputError(f"stray `{match[0]}`", here, hint=hint)
         yield Placed(token, here)
 
 
 def _name_hint(span: Span) -> str:
     """A hint, if the place lies in what a `.prefs` value would take for one name."""
     start = max(span.text.rfind(space, 0, span.start) for space in " \t\n{") + 1
-    name = re.compile(rf"\(*{terms.PREFIX}(?:[^\s(),'/&!]+[(),'/&!]+[^\s{{}}]*)").match(span.text, start)
+    name = re.compile(rf"\(*{terms.PREFIX}(?:[^\s(),'’/&!]+[(),'’/&!]+[^\s{{}}]*)").match(span.text, start)
     return _UNESCAPED_HINT if name and name.end() >= span.start else ""
 
 
