@@ -262,3 +262,18 @@ def test_no_literal_of_a_written_theory_hangs_on_a_blank_node():
     store = cpsparql.connect(store_of(cpsparql.to_turtle(theory)))
     nodes = store.run("SELECT ?s { ?s ?p ?o FILTER(isLiteral(?o)) }").columns[0]
     assert nodes and all(node.startswith("<") for node in nodes)
+
+
+def test_commands_name_another_spelling(tmp_path):
+    books = cpsparql.connect(store_of(f"<{DBR}A_(b)> dbo:p <{DBR}Paul's>, <{DBR}C%2C_d> ."))
+    theory = cpsparql.parse(LET + "prefer v: dbr:Paul’s > dbr:C,_d")
+    assert [note.rpartition(" only in ")[2] for note in books.rank(theory).notes] == [
+        "a curly apostrophe",
+        "percent-encoding",
+    ]
+    with pytest.raises(cpsparql.InputError, match=r"dbr:A_\(b\), which differs only in percent-encoding"):
+        books.explain(theory, "dbr:A_%28b%29")
+    model = recommend.train(frame("007 01", "8 02", "8 03"), model="popular")
+    assert [(row.user, row.item) for row in model.recommend(7, liked=["2.0"])] == [("007", "03")]
+    saved(tmp_path, "a\x9b.prefs", "".join(f"let v{n} = a " for n in range(201)) + "prefer v0: 1")
+    assert "error: a\ufffd: more than" in cli("query", tmp_path, "--data", BOOKS).stderr

@@ -1,5 +1,8 @@
 """The fuzzers' targets still fit the code: each takes a good input, and refuses a bad one with a message."""
 
+import io
+import zipfile
+
 import pytest
 
 from fuzz.targets import TARGETS, survives
@@ -19,3 +22,13 @@ GOOD = {
 @pytest.mark.parametrize("name", TARGETS)
 def test_a_target(name):
     assert survives(name, GOOD[name]) is None and survives(name, b"\xff{")
+
+
+def test_a_damaged_model_is_refused():
+    """One seems to be encrypted, and the header of the other's array does not end."""
+    encrypted, unended = bytearray(GOOD["model"]), io.BytesIO()
+    encrypted[encrypted.index(b"PK\x01\x02") + 8] = 1
+    with zipfile.ZipFile(unended, "w") as archive:
+        archive.writestr("header.npy", b"\x93NUMPY\x01\x00\x03\x00{(\n")
+    for content in (bytes(encrypted), unended.getvalue()):
+        assert "is not a whole cpsparql model" in survives("model", content)

@@ -13,6 +13,7 @@ import cpsparql
 from cpsparql.cli import options
 from cpsparql.syntax.loading import decode, read_text, tidy
 from cpsparql.theory import limits
+from cpsparql.theory.diagnostics import printable
 
 if TYPE_CHECKING:
     from cpsparql.ranking.advice import Advice
@@ -118,7 +119,7 @@ def _rank_folder(
     for message in notes:
         options.note(message)
     for name, error in batch.errors.items():
-        click.echo(error if error.diagnostic.spans else f"error: {name}: {error}", err=True)
+        click.echo(error if error.diagnostic.spans else f"error: {printable(name)}: {error}", err=True)
     if batch.errors:
         click.echo(f"error: {len(batch.errors):,} of {len(theories):,} theories were not ranked", err=True)
         sys.exit(1 if all(isinstance(error, cpsparql.RejectedError) for error in batch.errors.values()) else 2)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from cpsparql.ranking.labels import BATCH, LABELS, plain_name
 from cpsparql.ranking.result import spelled
+from cpsparql.sources.lookalikes import encoded_otherwise
 from cpsparql.sources.source import Source
 from cpsparql.sources.table import decode, encode, sendable
 from cpsparql.sparql.algebra import Element, Filter, Select, Triple, Union, Values, call
@@ -97,4 +98,7 @@ class Namer:
         predicate = scope.fresh("property")
         if len(self.source.sample(Select([predicate], [Triple(term, predicate, scope.fresh("any"))], limit=1))):
             return InputError(f"{name} does not meet the requirements, so it is not ranked", hint="see `--where`")
-        return InputError(f"the data says nothing about {name}", hint="check its spelling, or give its label")
+        hint = "check its spelling, or give its label"
+        for other in encoded_otherwise(self.source, [term.value]).values():
+            hint = f"it has {self.spelling.name(other)}, which differs only in percent-encoding"
+        return InputError(f"the data says nothing about {name}", hint=hint)

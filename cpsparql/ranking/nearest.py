@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from urllib.parse import unquote
 
 from cpsparql.ranking.labels import labels_of, plain_name
 from cpsparql.sources.source import Source
@@ -16,6 +15,7 @@ from cpsparql.sparql.matching import Matcher
 from cpsparql.sparql.printer import print_query
 from cpsparql.theory.core import Core
 from cpsparql.theory.diagnostics import printable
+from cpsparql.theory.encodings import decoded
 from cpsparql.theory.model import Range, Value, Variable
 from cpsparql.theory.patterns import Var
 from cpsparql.theory.quantities import quantity
@@ -87,8 +87,10 @@ class Reporter:
         if nearest and wanted:
             label = labels_of(self.source, [encode(nearest)])[encode(nearest)]
             text += f"; the nearest value is {spell(nearest)}" + f" ({label})" * (label != plain_name(nearest))
-            if isinstance(nearest, Iri) and unquote(nearest.value) == unquote(wanted.value):
+            if isinstance(nearest, Iri) and decoded(nearest.value) == decoded(wanted.value):
                 text += ", which differs only in percent-encoding"
+            elif nearest.value != wanted.value and nearest.value.replace("’", "'") == wanted.value.replace("’", "'"):
+                text += ", which differs only in a curly apostrophe"
         elif not seen and isinstance(variable.source, Iri):
             scope = self.matcher.scope
             predicate = scope.fresh("property")

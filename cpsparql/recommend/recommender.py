@@ -57,6 +57,9 @@ class Recommender:
     def save(self, path: str | os.PathLike[str]) -> None:
         saving.save(self.name, self.model, Path(path))
 
+    def _name(self, user: object) -> str:
+        return "" if user is None else self.users.spelled(id_text(user))
+
     def _count(self, limit: int | None) -> int:
         return min(window(limit)[0] or len(self.items), self.model.data.targets)
 
@@ -70,7 +73,7 @@ class Recommender:
 
     def _numbers(self, given: object) -> list[int]:
         """By id, or else by IRI or label. Several ids may share an IRI, and are then all meant."""
-        name = id_text(given)
+        name = self.items.spelled(id_text(given))
         for own in (name, SOURCE + name):  # An id of both domains is the target's.
             if own in self.items.numbers:
                 return [self.items.numbers[own]]
@@ -86,7 +89,7 @@ class Recommender:
     def profile(self, user: object = None, liked: Iterable[object] = ()) -> Feedback:
         """A known user's ratings, or none; with further likes, which make it a new user's."""
         known = self.model.data.feedback
-        number = -1 if user is None else self.users.numbers.get(id_text(user), -1)
+        number = -1 if user is None else self.users.numbers.get(self._name(user), -1)
         several = isinstance(liked, Iterable) and not isinstance(liked, str)
         added = [n for item in (liked if several else [liked]) for n in self._numbers(item)]
         ratings = dict(zip((own := known.values[[number]]).indices, own.data, strict=True)) if number >= 0 else {}
@@ -109,7 +112,7 @@ class Recommender:
 
     def notes_on(self, user: object = None, liked: Iterable[object] = ()) -> list[str]:
         """Why the model's order is less personal than it seems."""
-        if user is not None and id_text(user) not in self.users.numbers:
+        if user is not None and self._name(user) not in self.users.numbers:
             basis = (
                 "it goes by the liked items alone"
                 if self.is_personal(user, liked)
@@ -130,7 +133,7 @@ class Recommender:
     def _rows(
         self, user: object, profile: Feedback, items: list[int], scores: list[float], why: bool
     ) -> list[Recommendation]:
-        data, name = self.model.data, "" if user is None else id_text(user)
+        data, name = self.model.data, self._name(user)
         limits.require(len(items) * why, limits.EXPLAINED_ITEMS, "recommendations to explain")
         whys: Sequence[Reason | None] = reasons(self.model, profile, items) if why and items else [None] * len(items)
         rows = zip(items, scores, whys, strict=False)
@@ -171,7 +174,7 @@ class Recommender:
         items = bridge.items(ranking.ranked.keys[-1])
         known = list(dict.fromkeys(item for item in items if item >= 0))  # With groups, an item may come twice.
         rows = dict(zip(known, self._rows(user, profile, known, [0] * len(known), why), strict=True))
-        name = "" if user is None else id_text(user)
+        name = self._name(user)
         return [
             replace(
                 rows.get(item) or Recommendation(name, row.item, 0, row.label, row.item),

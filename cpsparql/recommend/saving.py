@@ -5,12 +5,10 @@ from __future__ import annotations
 import json
 import os
 import secrets
-import zlib
 from dataclasses import asdict
 from operator import index
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from scipy import sparse
@@ -75,9 +73,9 @@ def load(path: Path) -> tuple[str, Model]:
             return header["model"], _model(header, dict(archive))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
-    except (ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error, NotImplementedError) as error:
-        if isinstance(error, InputError):
-            raise
+    except (InputError, MemoryError):
+        raise
+    except Exception:  # zipfile and NumPy raise errors of many kinds for a damaged archive.
         raise InputError(f"{path} is not a whole cpsparql model", hint="make one with `cpsparql train`") from None
 
 

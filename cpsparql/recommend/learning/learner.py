@@ -103,7 +103,7 @@ class Learner:
 
     def learn(self, user: object) -> Learned:
         """From the user's own ratings where those are enough, and otherwise with the help of other users'."""
-        if (number := self.users.numbers.get(name := id_text(user))) is None:
+        if (number := self.users.numbers.get(name := self.users.spelled(id_text(user)))) is None:
             raise InputError(f"there is no rating by the user `{name}`", hint=did_you_mean(name, self.users[:5_000]))
         own = self.data.feedback[np.array([number])]
         whose = f"{counted(own.values.nnz, 'like' if self._only_likes else 'rating')} of the user `{name}`"
