@@ -318,7 +318,7 @@ def test_notes_say_whose_list_is_not_their_own(tmp_path):
     model.save(path := tmp_path / "m")
     assert model.impersonal_users() == ["3"] and model.recommend(liked=7)[0].item == "8"
     assert "no rating of 1 user" in cli("recommend", path, "--all", "--why").stderr
-    assert "from --liked alone" in cli("recommend", path, "--user", "zed", "--liked", 7).stderr
+    assert "by the liked items alone" in cli("recommend", path, "--user", "zed", "--liked", 7).stderr
     assert "none of these ratings" in cli("recommend", path, "--user", 3).stderr
 
 

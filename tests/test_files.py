@@ -138,6 +138,14 @@ def test_invalid_lines_are_named_or_skipped_and_counted(tmp_path):
 def test_only_the_invalid_triple_of_a_statement_is_skipped(tmp_path, name, text):
     done = cli("query", "--data", saved(tmp_path, name, text), "--skip-invalid", input="SELECT ?o { ?s ?p ?o }")
     assert sorted(done.stdout.split()) == ["o", "urn:1", "urn:2"] and "skipped 1 invalid triple" in done.stderr
+    for command in (("query", "--data"), ("load", "--store", tmp_path / "store")):
+        strict = cli(*command, tmp_path / name, input="SELECT ?o { ?s ?p ?o }")
+        assert strict.exit_code == 2 and "--skip-invalid" in strict.stderr
+
+
+def test_json_ld_may_have_keys_that_its_context_does_not_map(tmp_path):
+    text = '{"@context": {"p": "urn:p", "gone": null}, "@id": "a", "p": 1, "gone": 2, "note": "x", "@type": "T"}'
+    assert len(cpsparql.connect(saved(tmp_path, "a.jsonld", text)).run("SELECT * { ?s ?p ?o }")) == 2
 
 
 @pytest.mark.parametrize(

@@ -125,6 +125,21 @@ def test_without_ids_a_title_is_its_own(text, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Book Id,Title,Author,ISBN,Year Published,Original Publication Year,Date Read\n1,Dune,Herbert,5,2006,1965,2020",
+        "Const,Date Rated,Title,Original Title,Year,Release Date,Directors\n1,2020,Dune,Düne,1965,1966-01-01,Herbert",
+        "Date,Name,Year,Letterboxd URI,Rating,Director\n2021-03-04,Dune,1965,1,4,Herbert",
+    ],
+)
+def test_exports_with_many_columns(text, tmp_path):
+    (tmp_path / "t.csv").write_text(text)
+    assert [(t.item, t.title, t.year, t.creator) for t in read_titles(tmp_path / "t.csv")] == [
+        ("1", "Dune", 1965, "Herbert")
+    ]
+
+
 @pytest.mark.parametrize("name", ["map.tsv", "map.csv"])
 def test_the_map_is_read_back_and_runs_no_formula(name, tmp_path):
     titles = {"=1+1": "Dune", '007, "x"': "Dracula", "-1": "Frankenstein"}

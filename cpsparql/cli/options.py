@@ -59,7 +59,12 @@ _SOURCE = together(
     click.option("--data", multiple=True, type=FILE, metavar="FILE", help="An RDF file, perhaps gzipped. Repeatable."),
     skip_invalid,
     click.option("--store", type=FILE, metavar="DIR", help="A store made by `cpsparql load`."),
-    click.option("--endpoint", metavar="URL", help="A SPARQL endpoint: a URL, dbpedia or wikidata."),
+    click.option(
+        "--endpoint",
+        metavar="URL",
+        shell_complete=lambda _, __, start: [name for name in PRESETS if name.startswith(start)],
+        help="A SPARQL endpoint: a URL, dbpedia or wikidata.",
+    ),
     click.option("--graph", multiple=True, metavar="IRI", help="A default graph of the endpoint. Repeatable."),
     click.option("--auth", metavar="USER:PASSWORD", help="Basic credentials for the endpoint, or @FILE."),
     click.option("--token", metavar="TOKEN", help="A bearer token for the endpoint, or @FILE."),
@@ -142,7 +147,8 @@ class SourceOptions:
         return self.timeout is not None or any(getattr(self, field.name) for field in fields(self))
 
     @contextmanager
-    def connect(self) -> Iterator[Catalogue]:
+    def connect(self, anonymous: bool = False) -> Iterator[Catalogue]:
+        """If `anonymous`, the relative IRIs of files do not show their folders."""
         from cpsparql.catalogue import Catalogue
         from cpsparql.cli.interrupts import interruptible
         from cpsparql.cli.progress import fetching
@@ -169,7 +175,7 @@ class SourceOptions:
         source = (
             open_endpoint(self.endpoint, access)
             if self.endpoint
-            else open_source([StoreSource(self.store)] if self.store else self.data, access, on_skipped)
+            else open_source([StoreSource(self.store)] if self.store else self.data, access, on_skipped, anonymous)
         )
         note_gaps(skipped, source.empty if isinstance(source, FileSource) else ())
         if unfreed := click.get_current_context().obj:

@@ -16,7 +16,7 @@ from cpsparql.syntax.loading import format_of, read_text
 from cpsparql.web import limits
 
 if TYPE_CHECKING:
-    from cpsparql.sources.source import Source
+    pass
 
 
 @click.command(short_help="Serve the editor, and an endpoint that ranks.")
@@ -70,7 +70,8 @@ def serve(
         prefs = prefs or str(resources.path("examples/giorgio.prefs"))
     start = Start(title=_title(source), text=_text(prefs), version=cpsparql.__version__)
     server.listen(host, port).close()  # before the data is read, which may take long
-    opened = _opened(source)
+    with source.connect(anonymous=True) as catalogue:
+        opened = catalogue.source
     seconds = time_limit or (source.timeout or TIMEOUT if opened.remote else limits.SECONDS)
 
     def ready(url: str, public: bool) -> None:
@@ -81,16 +82,6 @@ def serve(
             click.launch(url)
 
     server.serve(opened, start, Settings(seconds, memory_limit, source.plan), (host, port), allow_host, ready)
-
-
-def _opened(source: options.SourceOptions) -> Source:
-    from cpsparql.sources.oxigraph import FileSource
-    from cpsparql.web.unplaced import unplaced
-
-    if all(path.is_file() for path in source.data) and not replace(source, data=(), plan=False).given:
-        return FileSource(unplaced(source.data))
-    with source.connect() as catalogue:
-        return catalogue.source
 
 
 def _text(prefs: str | None) -> str:

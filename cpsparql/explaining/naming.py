@@ -15,7 +15,7 @@ from cpsparql.sparql.matching import Matcher
 from cpsparql.syntax.loading import tidy
 from cpsparql.syntax.prefixes import checked_iri
 from cpsparql.syntax.prefs_reader import read_value
-from cpsparql.theory.diagnostics import InputError, listing
+from cpsparql.theory.diagnostics import InputError, abridged, listing
 from cpsparql.theory.model import Theory
 from cpsparql.theory.spelling import Spelling
 from cpsparql.theory.terms import IRI, LANGUAGE, STRING, Iri, Literal, Term
@@ -69,7 +69,7 @@ class Namer:
             raise InputError(
                 f"no item that meets the requirements is called `{name}`", hint="give its IRI, or its whole label"
             )
-        some = [*map(self.spell, found[:_SHOWN]), *[f"{len(found) - _SHOWN:,} more"] * (len(found) > _SHOWN)]
+        some = abridged(list(map(self.spell, found[:_SHOWN])), _SHOWN, len(found))
         raise InputError(f"{len(found):,} items are called `{name}`", hint=f"name one: {listing(some, 'or')}")
 
     def _labelled(self, name: str) -> list[str]:

@@ -14,7 +14,7 @@ from cpsparql.theory.bitsets import bits, mask_of, union
 from cpsparql.theory.check import Clash, Kind, can_hold
 from cpsparql.theory.core import Core
 from cpsparql.theory.descent import by_score
-from cpsparql.theory.diagnostics import InputError
+from cpsparql.theory.diagnostics import InputError, abridged
 from cpsparql.theory.guards import ALWAYS
 from cpsparql.theory.listed import listed, require_listed
 from cpsparql.theory.outcomes import Outcome, Space
@@ -34,7 +34,7 @@ def theory_picture(core: Core) -> Diagram:
             conditions[rule.variable, lower]["" if rule.guard == ALWAYS else when] = None
     for (upper, lower), whens in conditions.items():
         lines = [] if "" in whens else list(whens)
-        lines[_LINES:] = [f"and {len(lines) - _LINES} more"] * (len(lines) > _LINES)
+        lines = abridged(lines, _LINES)
         edges[Edge(upper, lower, ("outweighs", *lines), dashed=True)] = None
     return Diagram([[domain.name] for domain in core.domains], list(edges))
 

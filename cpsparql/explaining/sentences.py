@@ -15,7 +15,7 @@ from cpsparql.syntax.prefs_writer import statement_text, tie_break_text
 from cpsparql.theory.bitsets import bits
 from cpsparql.theory.comparison import Comparison, Witness, grounds
 from cpsparql.theory.core import Rule
-from cpsparql.theory.diagnostics import listing, printable
+from cpsparql.theory.diagnostics import abridged, listing, printable
 from cpsparql.theory.outcomes import Outcome
 
 _CHAINS = 3  # shown, where the worse item has many outcomes
@@ -81,7 +81,7 @@ class Narrator:
             line = f"{self.variables[variable]} = {self.value(variable, outcome, 0)}"
             if rules and variable not in self.space.ordered:
                 beaten = [self.value(variable, (value,) * len(outcome), 0) for value in bits(beats[outcome[variable]])]
-                beaten[6:] = [f"{len(beaten) - 6} more"] * (len(beaten) > 6)
+                beaten = abridged(beaten, 6)
                 line += f", which beats {listing(beaten) or 'nothing'}"
             lines += [line, *(f"  {self._cite(rule)}" for rule in rules)]
             lines += ["  no statement applies"] * (not rules)

@@ -19,7 +19,7 @@ from cpsparql.recommend.ratings import LARGEST, Ratings, iri_of
 from cpsparql.sources.lookalikes import encoded_otherwise
 from cpsparql.sources.source import Source
 from cpsparql.sources.table import encode
-from cpsparql.theory.diagnostics import InputError, counted, listing
+from cpsparql.theory.diagnostics import InputError, abridged, counted, listing
 from cpsparql.theory.terms import Iri
 
 
@@ -190,6 +190,6 @@ def _notes(data: Dataset, ratings: Ratings, with_source: bool) -> list[str]:
         found += f", and so did {new:,} unrated" if (new := np.count_nonzero(described & ~rated)) else ""
         notes.append(f"{found}: {counted(len(data.features), 'feature')} in all")
         if len(bare := np.flatnonzero(rated & ~described)):
-            some = [data.items[n] for n in bare[:3]] + [f"{len(bare) - 3:,} more"] * (len(bare) > 3)
+            some = abridged([data.items[n] for n in bare[:3]], 3, len(bare))
             notes.append(f"no features for {listing(some)}")
     return notes

@@ -64,3 +64,9 @@ def places_of(header: Sequence[str] | None, used: list[int], roles: Roles, requi
     if missing := [role for role in list(roles)[:required] if role not in places]:
         raise InputError(f"{name} has no column for the {missing[0]}", hint=f"its columns are {listing(list(roles))}")
     return places
+
+
+def likeliest_places(header: Sequence[str], used: list[int], roles: Roles) -> dict[str, int]:
+    """An export of titles has many columns. Of two with one role the first counts, or else the original year."""
+    ordered = sorted(used, key=lambda n: (header[n].lower().startswith("original"), -n))
+    return {role: n for n in ordered if (role := role_of(header[n], roles))}

@@ -16,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cpsparql.ranking.formats import inert
-from cpsparql.recommend.headers import TOP_ROWS, Roles, header_place, places_of, role_of
+from cpsparql.recommend.headers import TOP_ROWS, Roles, header_place, likeliest_places, places_of, role_of
 from cpsparql.recommend.separating import STRAY_QUOTE, read_cells
 from cpsparql.theory.diagnostics import InputError, printable
 
@@ -80,6 +80,8 @@ def read_sheet(given: Tabular, roles: Roles, required: int, unnamed: Sequence[st
     named = any(role_of(cell, roles) for cell in header or ())
     if unnamed and not named:
         places = dict(zip(unnamed[-len(used) :], used, strict=False))
+    elif unnamed and header:
+        places = likeliest_places(header, used, roles)
     else:
         places = places_of(header, used, roles, required, name)
     if unnamed and unnamed[-1] not in places and (len(columns) > 1 or unnamed[0] not in places):

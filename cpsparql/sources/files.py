@@ -7,7 +7,7 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,7 @@ from cpsparql.syntax.screening import Screen, actual_format, explained, screen_f
 from cpsparql.theory.diagnostics import SourceError, did_you_mean, listing
 
 _BUFFER = 1 << 20
+_SKIP = "mend it, or leave out and count what is invalid with `--skip-invalid` (`skip_invalid=True`)"
 _INVALID_IRI = re.compile(r"(?i)invalid (IRI|character|host|port|IP)|parsing IRI|No scheme found")
 
 
@@ -99,7 +100,7 @@ def opened(
     except SyntaxError as error:
         reason, hint = parse_fault(error)
         if not skipping and (syntax in BY_LINE or _INVALID_IRI.match(reason.removeprefix("error while "))):
-            hint = "mend it, or leave out and count what is invalid with `--skip-invalid` (`skip_invalid=True`)"
+            hint = _SKIP
         elif skipping and syntax == RdfFormat.TURTLE:
             hint = hint or "if the file has one whole triple on each line, call it .nt, so that any line can be skipped"
         place = f":{error.lineno}:{error.offset}" if error.lineno else ""
@@ -115,15 +116,27 @@ def _all_first(blocks: Iterator[bytes]) -> Iterator[bytes]:
     yield from list(blocks)
 
 
-def quads_of(path: Path, on_skipped: OnSkipped, progress: Callable[[int], None] | None = None) -> Iterator[Quad]:
+def bases(paths: Sequence[Path], anonymous: bool = False) -> list[str]:
+    """For the files' relative IRIs. If `anonymous`, each folder above all of them is called `_`, so links still meet."""
+    steps = [path.resolve().as_uri().split("/") for path in paths]
+    alike = [len(set(names)) == 1 for names in zip(*(each[3:-1] for each in steps), strict=False)]
+    hidden = [*alike, False].index(False) * anonymous
+    return ["/".join([*each[:3], *["_"] * hidden, *each[3 + hidden :]]) for each in steps]
+
+
+def quads_of(
+    path: Path, base: str, on_skipped: OnSkipped, progress: Callable[[int], None] | None = None
+) -> Iterator[Quad]:
     with opened(path, progress, bool(on_skipped)) as (stream, syntax):
-        read = partial(parse, format=syntax, base_iri=path.resolve().as_uri(), rename_blank_nodes=True)
-        if not on_skipped:
-            yield from read(stream)
-            return
+        read = partial(parse, format=syntax, base_iri=base, rename_blank_nodes=True)
         skipped = SkippedWarning(path, "line" if syntax in BY_LINE else "triple")
-        if syntax in BY_LINE:  # Those that pass have been checked.
-            quads: Iterator[Quad] = read(_stream(valid_lines(stream, syntax, skipped)), lenient=True)
+        if syntax == RdfFormat.JSON_LD:
+            # Its parser drops an invalid IRI without a word. A key that the context does not map is meant to go.
+            quads = valid_quads((quad for quad in read(stream, lenient=True) if ":" in quad.predicate.value), skipped)
+        elif not on_skipped:
+            quads = read(stream)
+        elif syntax in BY_LINE:  # Those that pass have been checked.
+            quads = read(_stream(valid_lines(stream, syntax, skipped)), lenient=True)
         else:
             quads = valid_quads(read(stream, lenient=True), skipped)
         if (first := next(quads, None)) is not None:
@@ -131,13 +144,15 @@ def quads_of(path: Path, on_skipped: OnSkipped, progress: Callable[[int], None] 
             yield from quads
         elif skipped.count:
             raise SourceError(f"nothing in {path} is valid {syntax.name}: {skipped.faults[0]}")
-    if skipped.count:
+    if skipped.count and not on_skipped:
+        raise SourceError(f"{path}: {skipped.faults[0]}", hint=_SKIP)
+    if skipped.count and on_skipped:
         on_skipped(skipped)
 
 
-def read_into(store: Store, path: Path, on_skipped: OnSkipped) -> None:
-    if on_skipped:
-        store.bulk_extend(quads_of(path, on_skipped))
+def read_into(store: Store, path: Path, base: str, on_skipped: OnSkipped) -> None:
+    if on_skipped or format_of(path) == RdfFormat.JSON_LD:
+        store.bulk_extend(quads_of(path, base, on_skipped))
         return
     with opened(path) as (stream, syntax):
-        store.bulk_load(stream, syntax, base_iri=path.resolve().as_uri())
+        store.bulk_load(stream, syntax, base_iri=base)

@@ -23,7 +23,9 @@ def _is(thing: object, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(thing, getattr(sys.modules[module], name))
 
 
-def open_source(given: Sequence[object], access: Access, on_skipped: OnSkipped = None) -> Source:
+def open_source(
+    given: Sequence[object], access: Access, on_skipped: OnSkipped = None, anonymous: bool = False
+) -> Source:
     first = given[0] if len(given) == 1 else given
     is_preset = isinstance(first, str) and first.lower() in PRESETS and not os.path.exists(first)
     if is_preset or is_url(first) or _is(first, "SPARQLWrapper", "SPARQLWrapper"):
@@ -51,4 +53,4 @@ def open_source(given: Sequence[object], access: Access, on_skipped: OnSkipped =
         )
     if len(paths) == 1 and os.path.isdir(paths[0]):
         return StoreSource(Path(paths[0]))
-    return FileSource(map(Path, paths), on_skipped)
+    return FileSource(map(Path, paths), on_skipped, anonymous)

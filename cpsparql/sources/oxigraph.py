@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 
 from pyoxigraph import NamedNode, QueryResultsFormat, QuerySolutions, RdfFormat, Store
 
-from cpsparql.sources.files import read_into
+from cpsparql.sources.files import bases, read_into
 from cpsparql.sources.skipping import OnSkipped
 from cpsparql.sources.source import PLAN, Source, Taker
 from cpsparql.sources.table import Table
@@ -130,18 +130,18 @@ def _already_told(_: Warning) -> None:
 class FileSource(OxigraphSource):
     """The files as they were when they were read."""
 
-    def __init__(self, paths: Iterable[Path], on_skipped: OnSkipped = None) -> None:
+    def __init__(self, paths: Iterable[Path], on_skipped: OnSkipped = None, anonymous: bool = False) -> None:
         super().__init__(Store())
-        self.paths, self._skipping = list(paths), bool(on_skipped)
-        for path in self.paths:
-            read_into(self.store, path, on_skipped)
+        self.paths, self._skipping, self._anonymous = list(paths), bool(on_skipped), anonymous
+        for path, base in zip(self.paths, bases(self.paths, anonymous), strict=True):
+            read_into(self.store, path, base, on_skipped)
         nothing = next(iter(self.store), None) is None
         self.empty = [path for path in self.paths if nothing or (path.is_file() and not path.stat().st_size)]
         if _has_named_graphs(self.store):  # Oxigraph's union gives a triple once for each graph that has it.
             self.store.update("INSERT { ?s ?p ?o } WHERE { GRAPH ?g { ?s ?p ?o } }")
 
     def __reduce__(self) -> tuple[object, ...]:
-        return FileSource, (self.paths, _already_told if self._skipping else None)
+        return FileSource, (self.paths, _already_told if self._skipping else None, self._anonymous)
 
     def _needs_union(self, store: Store, query: str) -> bool:
         return False

@@ -12,7 +12,7 @@ from pyoxigraph import Quad, RdfFormat, parse, serialize
 
 from cpsparql.syntax.rdf_terms import parse_fault
 from cpsparql.theory import limits
-from cpsparql.theory.diagnostics import counted, printable
+from cpsparql.theory.diagnostics import abridged, counted, printable
 
 BY_LINE = (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS)
 _SHOWN = 3
@@ -34,7 +34,7 @@ class SkippedWarning(UserWarning):
             self.faults.append(printable(f"{place}: {parse_fault(error)[0]}"))
 
     def __str__(self) -> str:
-        faults = [*self.faults, *[f"and {self.count - _SHOWN:,} more"] * (self.count > _SHOWN)]
+        faults = abridged(self.faults, _SHOWN, self.count)
         return f"skipped {counted(self.count, 'invalid ' + self.unit)} of {self.path}: {'; '.join(faults)}"
 
 

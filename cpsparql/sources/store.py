@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pyoxigraph import Quad, Store
 
-from cpsparql.sources.files import format_of, opened, quads_of
+from cpsparql.sources.files import bases, format_of, opened, quads_of
 from cpsparql.sources.oxigraph import OxigraphSource
 from cpsparql.sources.skipping import OnSkipped
 from cpsparql.syntax.loading import refuse_url
@@ -102,7 +102,9 @@ def load_files(
     def quads() -> Iterator[Quad]:
         for number, path in enumerate(paths):
             before, total = sum(sizes[:number]), sum(sizes)
-            own = quads_of(path, on_skipped, progress and (lambda done: progress(before + done, total)))  # noqa: B023
+            own = quads_of(
+                path, bases([path])[0], on_skipped, progress and (lambda done: progress(before + done, total))
+            )  # noqa: B023
             if (first := next(own, None)) is None:
                 empty.append(path)
             else:

@@ -19,6 +19,12 @@ def listing(words: Sequence[str], conjunction: str = "and") -> str:
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def abridged(words: Sequence[str], shown: int, total: int | None = None) -> list[str]:
+    """The first few of so many words, and then how many more there are."""
+    more = (len(words) if total is None else total) - shown
+    return [*words[:shown], *[f"{more:,} more"] * (more > 0)]
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
