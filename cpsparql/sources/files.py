@@ -117,7 +117,7 @@ def _all_first(blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def bases(paths: Sequence[Path], anonymous: bool = False) -> list[str]:
-    """For the files' relative IRIs. If `anonymous`, each folder above all of them is called `_`, so links still meet."""
+    """For relative IRIs. If `anonymous`, each folder above all the files is called `_`, so links still meet."""
     steps = [path.resolve().as_uri().split("/") for path in paths]
     alike = [len(set(names)) == 1 for names in zip(*(each[3:-1] for each in steps), strict=False)]
     hidden = [*alike, False].index(False) * anonymous

@@ -102,9 +102,8 @@ def load_files(
     def quads() -> Iterator[Quad]:
         for number, path in enumerate(paths):
             before, total = sum(sizes[:number]), sum(sizes)
-            own = quads_of(
-                path, bases([path])[0], on_skipped, progress and (lambda done: progress(before + done, total))
-            )  # noqa: B023
+            told = progress and (lambda done: progress(before + done, total))  # noqa: B023
+            own = quads_of(path, bases([path])[0], on_skipped, told)
             if (first := next(own, None)) is None:
                 empty.append(path)
             else:

@@ -20,7 +20,8 @@ GivenTitles = Tabular | Mapping[Any, str] | Iterable[str]
 _ROLES = {
     "item": f"{ITEM_COLUMN}|id|t?const|letterboxduri",
     "title": r"(book|movie|film|item|song|track|primary)?(title|name|label)s?",
-    "year": r"(original)?(release|publication|start)?year(ofpublication|published)?|(release|publication)(date|d)|published",
+    "year": r"(original)?(release|publication|start)?year(ofpublication|published)?"
+    "|(release|publication)(date|d)|published",
     "creator": r"(book)?(author|director|creator|writer)s?",
 }
 
