@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
+from functools import partial
 from pathlib import Path
 
 from pyoxigraph import Quad, Store
@@ -99,11 +100,13 @@ def load_files(
     sizes = [path.stat().st_size for path in paths]
     empty: list[Path] = []
 
+    def tell(before: int, done: int) -> None:
+        if progress:
+            progress(before + done, sum(sizes))
+
     def quads() -> Iterator[Quad]:
         for number, path in enumerate(paths):
-            before, total = sum(sizes[:number]), sum(sizes)
-            told = progress and (lambda done: progress(before + done, total))  # noqa: B023
-            own = quads_of(path, bases([path])[0], on_skipped, told)
+            own = quads_of(path, bases([path])[0], on_skipped, partial(tell, sum(sizes[:number])))
             if (first := next(own, None)) is None:
                 empty.append(path)
             else:
