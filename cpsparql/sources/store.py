@@ -7,8 +7,8 @@ import re
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
-from itertools import takewhile
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 from pyoxigraph import Quad, Store
