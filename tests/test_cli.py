@@ -99,7 +99,10 @@ def test_no_option_is_ignored(arguments, message):
 
 def test_notes_go_to_standard_error():
     result = cli("query", GIORGIO, *BOOKS, "--where", "?item a dbo:Film", "--format", "tsv")
-    assert (result.exit_code, result.stderr) == (0, "note: no item meets the requirements\n")
+    assert (result.exit_code, result.stderr) == (
+        0,
+        "note: no item meets the requirements\nnote: no triple has dbo:Film\n",
+    )
     assert result.stdout == "?item\t?score\t?country\t?genre\t?sequel\t?film\n"
 
 

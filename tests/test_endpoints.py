@@ -221,7 +221,10 @@ def test_default_graphs_are_merged(server):
         ranked(first, second) == ranked(first, parameters=f"?default-graph-uri={second}") == ([("b", 1), ("a", 0)], [])
     )
     assert ranked(first)[0] == [("a", 0), ("b", 0)]
-    assert ranked("urn:test:none") == ([], ["no item meets the requirements"])
+    assert ranked("urn:test:none") == (
+        [],
+        ["no item meets the requirements", "the endpoint's default graph is empty; `--graph` names another"],
+    )
 
 
 def test_a_piped_query_may_name_its_own_graph(server):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from unicodedata import category, normalize
 
 from cpsparql.ranking.labels import labels_of, plain_name
 from cpsparql.sources.source import Source
@@ -91,6 +92,8 @@ class Reporter:
                 text += ", which differs only in percent-encoding"
             elif nearest.value != wanted.value and nearest.value.replace("’", "'") == wanted.value.replace("’", "'"):
                 text += ", which differs only in a curly apostrophe"
+            elif nearest.value != wanted.value and _as_seen(nearest.value) == _as_seen(wanted.value):
+                text += ", which differs only in a kind of space, an invisible character or how an accent is stored"
         elif not seen and isinstance(variable.source, Iri):
             scope = self.matcher.scope
             predicate = scope.fresh("property")
@@ -101,6 +104,10 @@ class Reporter:
             text += f"; none has {spell(variable.source)}"
             text += f", and the nearest property is {spell(nearest)}" if nearest else ""
         return Unmatched(variable.name, value, nearest, printable(text))
+
+
+def _as_seen(text: str) -> str:
+    return "".join(letter for letter in normalize("NFKC", text) if category(letter) != "Cf")
 
 
 def _wanted(variable: Variable, value: Value | None) -> Iri | Literal | None:

@@ -10,6 +10,7 @@ from itertools import chain, starmap
 from math import isnan
 from typing import TYPE_CHECKING, TypeVar, overload
 
+from cpsparql.ranking.absences import absences
 from cpsparql.ranking.formats import float_cells
 from cpsparql.ranking.labels import labels_of, values_of
 from cpsparql.ranking.nearest import Reporter, Samples, Unmatched
@@ -166,7 +167,7 @@ class Ranking(Sequence[Row]):
     def report(self, samples: Samples) -> list[str]:
         empty = not self and self.request.limit != 0
         if empty and not self._any_item():
-            return ["no item meets the requirements"]
+            return ["no item meets the requirements", *absences(self.request.core.theory, self.source)]
         notes = [*map(str, self._unmatched(samples)), *self.ranked.advice_notes]
         if empty and self.request.offset:
             notes.append(f"no item is left after the first {self.request.offset:,}")

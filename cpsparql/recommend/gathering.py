@@ -14,7 +14,7 @@ from cpsparql.recommend.dataset import SOURCE, Dataset, Feedback, Ids, default_t
 from cpsparql.recommend.domains import GivenItems, SourceDomain, SourceRatings, parted, read_map, rescaled
 from cpsparql.recommend.features import FeatureChoice, Features, read_features, unused_paths
 from cpsparql.recommend.identity import Spelled, alike
-from cpsparql.recommend.matrices import Dense, column_sums, matrix
+from cpsparql.recommend.matrices import Dense, Matrix, column_sums, matrix, with_values
 from cpsparql.recommend.ratings import LARGEST, Ratings, iri_of
 from cpsparql.sources.lookalikes import encoded_otherwise
 from cpsparql.sources.source import Source
@@ -31,7 +31,7 @@ class Gathered:
     notes: list[str]
 
 
-def _feedback(ratings: Ratings, users: Ids, items: Ids, threshold: float, timed: bool) -> tuple[Feedback, Dense | None]:
+def _latest(ratings: Ratings, users: Ids, items: Ids, timed: bool) -> tuple[Matrix, Dense | None]:
     """Of several ratings of one item by one user, the latest counts, or else the last."""
     user, item = users.of_column(ratings.user), items.of_column(ratings.item)
     keys = user * len(items) + item
@@ -41,16 +41,22 @@ def _feedback(ratings: Ratings, users: Ids, items: Ids, threshold: float, timed:
     if (times := ratings.times() if timed or differ else None) is not None and len(repeats):
         order = np.lexsort((times, keys))
     last = np.delete(order, repeats)
-    values = max(threshold, 1) if ratings.value is None else ratings.value[last]
-    feedback = Feedback(
-        matrix(user[last], item[last], values, (len(users), len(items))), threshold, np.arange(len(users))
-    )
-    return feedback, None if times is None else times[last]
+    values = 1 if ratings.value is None else ratings.value[last]
+    return matrix(user[last], item[last], values, (len(users), len(items))), None if times is None else times[last]
 
 
-def _threshold(ratings: Sequence[Ratings], given: float | None) -> float:
-    """Where training has only likes, the scale is that of the test ratings."""
-    values = next((each.value for each in ratings if each.value is not None), None)
+def _feedback(
+    ratings: Sequence[Ratings], users: Ids, items: Ids, given: float | None, timed: bool
+) -> tuple[list[Feedback], Dense | None]:
+    """With the times of the first. Where training has only likes, the scale is that of the test ratings."""
+    kept = [(each, *_latest(each, users, items, timed and each is ratings[0])) for each in ratings]
+    scale = next((values.data for each, values, _ in kept if each.value is not None), None)
+    threshold = _threshold(ratings, scale, given)
+    matrices = (with_values(values, max(threshold, 1)) if each.value is None else values for each, values, _ in kept)
+    return [Feedback(values, threshold, np.arange(len(users))) for values in matrices], kept[0][2]
+
+
+def _threshold(ratings: Sequence[Ratings], values: Dense | None, given: float | None) -> float:
     if given is None:
         return 1.0 if values is None else default_threshold(values)
     if not abs(given) < LARGEST:
@@ -94,10 +100,7 @@ def gather(
     # With features, an item that only some tool's list names would be a candidate for every model.
     catalogued = {*(mapped or ()), *(item for each in ratings for item in each.item.texts)}
     iris = [((mapped or {}).get(item) or iri_of(item) or "") if item in catalogued else "" for item in ids]
-    threshold = _threshold(ratings, threshold)
-    (feedback, times), *others = (
-        _feedback(each, users, ids, threshold, timed and each is ratings[0]) for each in ratings
-    )
+    (feedback, *others), times = _feedback(ratings, users, ids, threshold, timed)
     _require_likes(ratings[0], feedback)
     names = [*ids, *(SOURCE + item for item in (source.items if source else ()))]
     iris += source.iris if source else []
@@ -117,10 +120,10 @@ def gather(
     if source:
         data, notes = _beside(data, source, choice, catalogue is not None)
     notes = _notes(data, ratings[0], catalogue is not None) + notes + causes + user_ids.notes + item_ids.notes
-    for each, (own, _) in zip(ratings[1:], others, strict=True):
+    for each, own in zip(ratings[1:], others, strict=True):
         notes += [f"{each.name}: {note}" for note in _repeats(each, own)]
     notes += [f"no item has a feature along `{path}`" for path in unused_paths(choice, features)]
-    return Gathered(data, [each for each, _ in others], times, notes)
+    return Gathered(data, others, times, notes)
 
 
 def _beside(both: Dataset, source: SourceDomain, choice: FeatureChoice, described: bool) -> tuple[Dataset, list[str]]:
@@ -128,7 +131,7 @@ def _beside(both: Dataset, source: SourceDomain, choice: FeatureChoice, describe
     if len(both.items.numbers) < len(both.items):
         raise InputError(f"an id of the target domain starts with `{SOURCE}`, which marks the source's items")
     target, count = both.feedback, len(both.items) - len(source.items)
-    own, _ = _feedback(source.ratings, both.users, source.items, _threshold([source.ratings], source.threshold), False)
+    (own,), _ = _feedback([source.ratings], both.users, source.items, source.threshold, False)
     _require_likes(source.ratings, own)
     features = both.features.of_rows(slice(count, None), FeatureChoice())
     alone = Dataset(both.users, source.items, source.iris, both.labels[count:], features, own)
@@ -151,7 +154,11 @@ def _require_iris(ratings: Ratings, mapped: Mapping[str, str] | None, iris: Sequ
         return
     example = ratings.item.texts[0][:80]
     swapped = any(iri_of(user) or user in (mapped or ()) for user in ratings.user.texts[:100])
-    hint = "the user comes first, and then the item" if swapped else f"give `{option}`, a table of ids and IRIs"
+    hint = (
+        "the user comes first, and then the item"
+        if swapped
+        else f"give `{option}`, a table of ids and IRIs, which `link` makes from titles"
+    )
     reason = "is an IRI" if mapped is None else "is in the map of items"
     raise InputError(f"no item of {ratings.name}, such as `{example}`, {reason}", hint=hint)
 

@@ -67,12 +67,27 @@ def read_ratings(given: GivenRatings, roles: Mapping[str, str] = RATING_ROLES) -
         )
     sheet = read_sheet(given, roles, required=2)
     ratings = Ratings(sheet.name, sheet.columns["user"], sheet.columns["item"], sheet=sheet)
+    if not sheet.named:
+        _refuse_doubts(sheet)
     if "rating" not in sheet.columns:
         return ratings
     values = numbers(sheet, "rating")
     if not sheet.named and values.min() > _EARLIEST:
         raise sheet.fault("rating", np.ones(len(values), bool), "may be a time", "add a header, such as user,item,time")
     return replace(ratings, value=values)
+
+
+def _refuse_doubts(sheet: Sheet) -> None:
+    """Of a table without a header."""
+    users, items, times = sheet.columns["user"], sheet.columns["item"], sheet.columns.get("time")
+    if times and {"", "0", "00", "5", "25", "50", "75"} >= set(times.texts) > {"", "0", "00"} & set(times.texts):
+        hint = "write 4.5, or add a header: user,item,rating,time"
+        raise sheet.fault(
+            "time", np.isin(times.texts, ["5", "25", "50", "75"]), "may be the decimals of the rating", hint
+        )
+    lone = " " in users.texts[0] and np.count_nonzero(users.codes == 0) == 1
+    if lone and len(items.texts) > 2 and not _surely_iri(items.texts[0]) and all(map(_surely_iri, items.texts[1:])):
+        raise sheet.fault("user", users.texts == users.texts[0], "may be a title", "put a header below it: user,item")
 
 
 def read_lists(given: GivenRatings) -> Ratings:

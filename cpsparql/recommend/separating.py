@@ -25,17 +25,27 @@ _SEPARATORS = ("\t", "::", ";", ",", "|", " ")
 _SAMPLE_CHARACTERS = 50_000
 _COMMENT = re.compile(r'^"?#+(?: (.*))?$', re.MULTILINE)  # `#1` may be an id
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)
+_MARK = re.compile(r"^[ \t]*([-–*•·◦▪\uf0b7]|[0-9]{1,7}[.)])[ \t]+", re.MULTILINE)
 _ID = re.compile(r"[^\sA-Z]+|\S*[0-9_/]\S*")
 _THOUSANDS = re.compile(r"[0-9]{1,3}(,000)+\b")
 
 
 def read_cells(path: Path, roles: Roles, perhaps_list: bool) -> tuple[pd.DataFrame, NDArray[Any]]:
     text = _uncommented(_text(path), roles)
+    text = _unlisted(text) if perhaps_list else text
     if "```" in text:
         text = _FENCE.sub("", text)
     if not text or text.isspace():
         raise InputError(f"{path} has no rows")
     return _list(text) if perhaps_list and not _is_table(text, str(path), roles) else _parse(text, str(path), roles)
+
+
+def _unlisted(text: str) -> str:
+    """Without the bullets or the running numbers of a word processor's list."""
+    marks = _MARK.findall(text)
+    numbers = [int(mark[:-1]) for mark in marks if mark[0].isdigit()]
+    listed = 2 * len(marks) > len(re.findall(r"(?m)^.*\S", text)) and numbers == list(range(1, len(numbers) + 1))
+    return _MARK.sub("", text) if listed else text
 
 
 def _is_table(text: str, name: str, roles: Roles) -> bool:
@@ -62,7 +72,7 @@ def _is_table(text: str, name: str, roles: Roles) -> bool:
         if tight == len(rows) > sum(bool(_THOUSANDS.match(line)) for line in lines):
             unclear = separator
     if unclear:
-        hint = f"add a header: `item{unclear}title`, or `title`"
+        hint = f"add a header: `item{unclear}title`, `title{unclear}author` or `title`"
         raise InputError(f"{name}: `{lines[0][:80]}` may be an id and a title, or one title", hint=hint)
     return False
 
@@ -85,7 +95,7 @@ def _text(path: Path) -> str:
     limits.require(len(text), limits.TABLE_CHARACTERS, f"characters in {path}")
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text", hint="save it as CSV in UTF-8")
-    return text
+    return text.replace("\n\ufeff", "\n")  # Files that were joined each had a byte-order mark.
 
 
 def _uncommented(text: str, roles: Roles) -> str:
@@ -132,7 +142,8 @@ def _parse(text: str, name: str, roles: Roles) -> tuple[pd.DataFrame, NDArray[An
     if (size := len(rows[skipped])) < width:
         if any(any(row[size:]) for row in rows[skipped:]):
             reason = f"{name}:{skipped + 1}: {size} columns, where the table has {width}"
-            raise InputError(reason, hint="fill every column of the first row, and close any quote")
+            hint = "fill every column of the first row, and close any quote"
+            raise InputError(reason, hint=hint + "; between commas, write 4,5 as 4.5" * (separator == ","))
         body = body.replace("\n", separator * (width - size) + "\n", 1)  # The rows end in a separator.
     if separator == "::":
         body, separator = body.replace("::", "\t"), "\t"

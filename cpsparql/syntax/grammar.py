@@ -147,6 +147,12 @@ def _hint(word: str, expected: set[str], read: list[Token], previous: str) -> st
         return hint
     if last.type in ("NUMBER", "DATE") and word[:1] in (*MINUS, "-", "—") and "_TO" in expected:
         return "a range is written with two dots, as in 100..200"
+    if (
+        last.type == "NUMBER"
+        and previous.isdigit()
+        and re.fullmatch(r"[0-9]{1,2}\.[0-9]{1,2}\.|[0-9]{1,4}/", last + word[:1])
+    ):
+        return "a date is written as 2021-06-01"
     if last.type == "STRING" and last[0] in "\"'" and re.search("[”’»]", last):
         return f"{last[:60]} is read as one string: end it with the straight quote that starts it"
     if word[:1] in ('"', "'") and "STRING" in expected:

@@ -81,8 +81,8 @@ class Learner:
             raise InputError(
                 "a theory needs features, and no item has any", hint="check the source and the items' IRIs"
             )
-        self._only_likes = bool(values is None or values.min() == values.max() > 0)
-        self._liked_from = default_threshold(self.data.feedback.values.data)
+        counting = self.data.feedback.values.data
+        self._only_likes, self._liked_from = bool(counting.min() == counting.max() > 0), default_threshold(counting)
         with catalogue.reading(volatile=True):
             where, outside = (where, 0) if where else scope(catalogue.source, self.data, choice is not None)
             self.notes += [f"the theory ranks `{where}`, which leaves out {outside:,} of the items"] * bool(outside)
