@@ -91,3 +91,13 @@ def test_reasons_new_users_and_mistakes(saved):
         assert (done := cli(*arguments)).exit_code == 2 and message in done.stderr
     with pytest.raises(cpsparql.InputError, match="no item's IRI"):
         recommend.train(pd.DataFrame([("u", "1"), ("v", "2")]), model="popular").advice("u")
+
+
+def test_an_unchanging_catalogue_reads_each_list_once():
+    store, theory = store_of("ex:a dbo:p 1 ."), cpsparql.parse("let p = dbo:p prefer p: 1")
+    catalogue = cpsparql.connect(store)
+    with catalogue.unchanging():
+        assert len(catalogue.rank(theory)) == 1
+        store.clear()
+        assert len(catalogue.rank(theory)) == 1
+    assert len(catalogue.rank(theory)) == 0

@@ -234,3 +234,6 @@ def test_the_command(tmp_path):
     assert cli(*arguments, "ada").stdout == (tmp_path / "ada.prefs").read_text()
     assert (done := cli(*arguments, "adda")).exit_code == 2 and "did you mean `ada`" in done.stderr
     assert "needs the source" in cli("learn", EXAMPLES / "ratings.csv", "--user", "ada").stderr
+    french = "?item dbo:country dbr:France"
+    assert f"rank ?item where {{ {french} }}" in cli(*arguments, "ada", "--where", french).stdout
+    assert (done := cli(*arguments, "ada", "-o", tmp_path / "a.ttl")).exit_code == 2 and "as .prefs" in done.stderr

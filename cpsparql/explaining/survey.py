@@ -31,6 +31,7 @@ from cpsparql.sparql.paging import ALL_ROWS
 from cpsparql.sparql.printer import print_query
 from cpsparql.syntax.loading import tidy, with_where
 from cpsparql.syntax.prefs_writer import write_prefs
+from cpsparql.theory import limits
 from cpsparql.theory.diagnostics import InputError
 from cpsparql.theory.model import Theory, value_key
 from cpsparql.theory.patterns import Path, Pattern, Var
@@ -38,7 +39,6 @@ from cpsparql.theory.terms import Blank, Iri, Literal
 
 Counts = list[tuple[list[str], int]]
 _VALUES = 5  # shown for each property
-_LONGEST = 100  # characters of a text that someone would list as a value
 
 
 class Survey:
@@ -136,7 +136,7 @@ class Survey:
         named = chained(
             "||", (call("&&", *(call("CONTAINS", part, each) for part in (own, name))) for each in spellings)
         )
-        short = call("&&", call("CONTAINS", own, folded), call("<=", call("STRLEN", own), _LONGEST))
+        short = call("&&", call("CONTAINS", own, folded), call("<=", call("STRLEN", own), limits.LISTED_CHARACTERS))
         test = call(
             "||", call("&&", call("isIRI", self.value), named), call("&&", call("isLiteral", self.value), short)
         )
@@ -194,6 +194,10 @@ def _common(counts: Counts, labels: dict[str, str]) -> tuple[Common, ...]:
     listable = []
     for (cell,), count in counts:
         term = decode(cell)
-        if sendable(cell) and not isinstance(term, Blank) and (cell[0] == "<" or len(term.value) <= _LONGEST):
+        if (
+            sendable(cell)
+            and not isinstance(term, Blank)
+            and (cell[0] == "<" or len(term.value) <= limits.LISTED_CHARACTERS)
+        ):
             listable.append(Common(term, labels[cell], count))
     return tuple(listable)

@@ -28,12 +28,16 @@ def absences(theory: Theory, source: Source) -> Iterator[str]:
     pattern, spelling = theory.requirements.pattern, Spelling(theory.prefixes)
     written = pattern.tokens if pattern else [variable.source for variable in theory.variables]
     iris = [iri for iri in dict.fromkeys(written) if isinstance(iri, Iri) and not iri.value.startswith(XSD)]
-    for iri in iris[:_ASKED]:
-        if found(_S, Triple(_S, iri, _O)) or found(_S, Triple(_S, _P, iri)) or found(_P, Triple(iri, _P, _O)):
-            continue
-        # An endpoint would have to read all its triples for these.
-        cells = [] if source.remote else found(_P, Triple(_S, _P, _O), _NAMES) + found(_O, Triple(_S, TYPE, _O), _NAMES)
+    absent = [
+        iri
+        for iri in iris[:_ASKED]
+        if not (found(_S, Triple(_S, iri, _O)) or found(_S, Triple(_S, _P, iri)) or found(_P, Triple(iri, _P, _O)))
+    ]
+    names: dict[str, Iri] = {}
+    if absent and not source.remote:  # An endpoint would have to read all its triples for these.
+        cells = found(_P, Triple(_S, _P, _O), _NAMES) + found(_O, Triple(_S, TYPE, _O), _NAMES)
         names = {plain_name(term): term for term in map(decode, sorted(cells)) if isinstance(term, Iri)}
+    for iri in absent:
         close = near_miss(plain_name(iri), names, 0.75)
         hint = f"; did you mean {spelling.value(names[close])}?" if close else ""
         yield printable(f"no triple has {spelling.value(iri)}{hint}")

@@ -137,9 +137,9 @@ class Dataset:
     @cached_property
     def recommendable(self) -> Bools:
         """The target's items of which something is known."""
-        known = (column_sums(self.feedback.rated) > 0) | (np.diff(self.features.matrix.indptr) > 0)
+        known = (column_sums(self.feedback.rated) > 0) | self.features.described
         return np.asarray(known & (np.arange(len(known)) < self.targets))
 
     def described(self, ratings: Matrix) -> Matrix:
         """Those of the ratings whose items have features."""
-        return with_values(ratings, (np.diff(self.features.matrix.indptr) > 0)[ratings.indices], prune=True)
+        return with_values(ratings, self.features.described[ratings.indices], prune=True)

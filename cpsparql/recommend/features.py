@@ -79,6 +79,11 @@ class Features:
     def __len__(self) -> int:
         return len(self.paths)
 
+    @property
+    def described(self) -> Bools:
+        """For each item, whether it has any feature."""
+        return np.asarray(np.diff(self.matrix.indptr) > 0)
+
     @cached_property
     def by_path(self) -> tuple[list[str], Ints]:
         """The distinct paths, and each feature's place among them."""

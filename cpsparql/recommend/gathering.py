@@ -192,7 +192,7 @@ def _notes(data: Dataset, ratings: Ratings, with_source: bool) -> list[str]:
         size += f"; they run from {least:g} to {most:g}, and all are likes"  # One stray value can cause this.
     notes = [size, *_repeats(ratings, feedback)]
     if with_source:
-        described = np.diff(data.features.matrix.indptr) > 0
+        described = data.features.described
         found = f"{np.count_nonzero(described & rated):,} of those items found features"
         found += f", and so did {new:,} unrated" if (new := np.count_nonzero(described & ~rated)) else ""
         notes.append(f"{found}: {counted(len(data.features), 'feature')} in all")

@@ -12,7 +12,7 @@ from cpsparql.syntax.typography import straightened
 from cpsparql.theory.diagnostics import InputError
 from cpsparql.theory.model import Value
 from cpsparql.theory.patterns import Path, path_text
-from cpsparql.theory.quantities import DATE_TYPES, UNIT_TYPES, Moment, Precision, day_number, quantity
+from cpsparql.theory.quantities import DATE_TYPES, UNIT_TYPES, Moment, Precision, quantity
 from cpsparql.theory.terms import XSD, Literal, Names
 
 Test = OneOf["has", "is", "above", "below", "after", "before"]
@@ -62,8 +62,7 @@ def _equality(n: str, value: Literal, names: Names) -> str | None:
 
 def _dates_in(period: Moment) -> str:
     """A regular expression for the dates that start in a year, a month or a day."""
-    month = max(month for month in range(1, 13) if day_number(period.year, month) <= period.day)
-    day = period.day - day_number(period.year, month) + 1
+    month, day = period.month_and_day
     rest = f"(-0?{day}){'?' * (day == 1)}" if period.precision is Precision.DAY else "(-[0-9]+)?"
     rest = f"(-0?{month}{rest}){'?' * (month == day == 1)}" if period.precision is not Precision.YEAR else rest * 2
     return f"^{'-' * (period.year < 0)}0*{abs(period.year)}{rest}(T.*|Z|[+-]..:..)?$"

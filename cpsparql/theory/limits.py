@@ -33,6 +33,7 @@ NAMES = 20_000_000  # labels and redirects that titles are compared with
 EXPLAINED_ITEMS = 1_000  # of one list
 DRAWN_OUTCOMES = 500
 SURVEYED_ITEMS = 50_000  # whose properties `suggest` counts, unless told otherwise
+LISTED_CHARACTERS = 100  # of a text that `suggest` and `learn` would list as a value
 SWAPS = 200_000  # tried in the search for a chain, before the answer is "unknown"
 LISTED_STEPS = 3_000  # of a declared domain, where its values are listed one by one
 PLAIN_STATEMENTS = 20_000  # that a theory is lowered to, for a full graph

@@ -11,7 +11,7 @@ from cpsparql.theory import limits
 from cpsparql.theory.accept import Accepted
 from cpsparql.theory.core import Domain, Rule
 from cpsparql.theory.diagnostics import InputError
-from cpsparql.theory.quantities import Quantity, day_number
+from cpsparql.theory.quantities import Quantity
 from cpsparql.theory.scales import Scale, Steps
 from cpsparql.theory.terms import XSD, Literal
 
@@ -67,6 +67,5 @@ def _as_chain(rule: Rule, scale: Scale) -> Rule:
 def point_literal(point: Quantity) -> Literal:
     if isinstance(point, Decimal):
         return Literal.integer(int(point)) if point == int(point) else Literal(f"{point:f}", XSD + "decimal")
-    month = max(month for month in range(1, 13) if day_number(point.year, month) <= point.day)
-    day = point.day - day_number(point.year, month) + 1
+    month, day = point.month_and_day
     return Literal(f"{'-' * (point.year < 0)}{abs(point.year):04}-{month:02}-{day:02}", XSD + "date")

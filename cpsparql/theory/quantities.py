@@ -56,6 +56,12 @@ class Moment:
     days: int  # how many it lasts; 0 for an instant
     start: Fraction | int  # seconds from day 0, in UTC
 
+    @property
+    def month_and_day(self) -> tuple[int, int]:
+        """Of its first day, each from 1."""
+        month = max(month for month in range(1, 13) if day_number(self.year, month) <= self.day)
+        return month, self.day - day_number(self.year, month) + 1
+
 
 Quantity = Decimal | Moment
 

@@ -16,13 +16,13 @@ from cpsparql.recommend.learning.readings import FEW_NUMBERS, Attribute, numeric
 from cpsparql.recommend.learning.sketch import Facts
 from cpsparql.recommend.matrices import Dense, Matrix, column_sums, dense, matrix
 from cpsparql.sources.table import decode, sendable
+from cpsparql.theory import limits
 from cpsparql.theory.model import value_key
 from cpsparql.theory.quantities import quantity
 from cpsparql.theory.terms import Blank, Iri, Literal
 
 _COLUMNS = 300  # that a search chooses among
 _PROPOSALS = 2_000
-_LONGEST = 100  # characters of a text that someone would list as a value
 # Whether a path has any value is often just a gap in the data, so it costs more: for given and for expected ratings.
 _PRESENCE = 1, 10
 
@@ -87,7 +87,9 @@ class Attributes:
             cell = self.features.values[feature]
             if (chosen[place] or cell[0] != "<") and sendable(cell) and not isinstance(term := decode(cell), Blank):
                 terms[place] = Literal(term.value) if isinstance(term, Literal) and term.language else term
-                merged[value_key(terms[place])] += [place] * (cell[0] == "<" or len(term.value) <= _LONGEST)
+                merged[value_key(terms[place])] += [place] * (
+                    cell[0] == "<" or len(term.value) <= limits.LISTED_CHARACTERS
+                )
         if not (groups := [places for places in merged.values() if chosen[places].any()]):
             return None
         owners = np.repeat(np.arange(len(groups)), list(map(len, groups)))

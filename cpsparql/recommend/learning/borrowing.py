@@ -56,7 +56,7 @@ class _Signals:
     def __init__(self, feedback: Feedback, content: Matrix, only_likes: bool) -> None:
         self.feedback, self.content, self.only_likes = feedback, content, only_likes
         self.opinions, self.raters = self.centred(feedback), column_sums(feedback.rated)
-        self.sizes = np.sqrt(row_sums(feedback.rated) + 1)
+        self.sizes, self.totals = np.sqrt(row_sums(feedback.rated) + 1), column_sums(self.opinions)
 
     def centred(self, profiles: Feedback, own: Feedback | None = None) -> Matrix:
         """Less each user's usual rating, as `own` shows it."""
@@ -72,7 +72,7 @@ class _Signals:
         alike = self.content @ (self.content.T @ own) / np.sqrt(row_sums(profiles.rated) + 1)
         likeness = self.opinions @ (alike + own) / self.sizes[:, None]
         likeness[places] = 0
-        everyone = column_sums(self.opinions)[:, None] - dense(self.opinions[profiles.users]).T
+        everyone = self.totals[:, None] - dense(self.opinions[profiles.users]).T
         damping = (np.sqrt if self.only_likes else np.asarray)(self.raters[:, None] + _PRIOR)
         return np.stack((everyone / damping, self.opinions.T @ likeness / damping, alike)), likeness
 
@@ -110,11 +110,11 @@ class Crowd:
         feedback, content, parts = self.data.feedback, self.signals.content, [np.zeros((0, 4))]
         affordable = max(int(_WORK / (feedback.values.nnz + content.nnz) / 2), 20)
         for kept, held in k_fold(feedback, 3, self.seed):
-            counts, wanted = np.diff(held.values.indptr) - (not self.signals.only_likes), _HELD - sum(map(len, parts))
+            counts, wanted = np.diff(held.values.indptr) - (not self.only_likes), _HELD - sum(map(len, parts))
             users = np.random.default_rng(self.seed).permutation(np.flatnonzero(counts > 0))[:affordable]
             users = users[: np.searchsorted(np.cumsum(np.minimum(counts[users], 20)), wanted)]
             if len(users) and kept.values.nnz:
-                signals, affordable = _Signals(kept, content, self.signals.only_likes), affordable - len(users)
+                signals, affordable = _Signals(kept, content, self.only_likes), affordable - len(users)
                 width = 4 * max(*feedback.values.shape, content.shape[1])
                 parts += [self._cases(signals, held, users[rows]) for rows in batches(len(users), width)]
         cases = np.concatenate(parts).astype(float)
@@ -132,7 +132,7 @@ class Crowd:
         half = np.zeros(feedback.values.nnz, np.bool_)
         half[np.random.default_rng(self.seed).permutation(own)[::2]] = True
         for held in (half, ~half & (row_of(feedback.values) == user)):
-            signals = _Signals(feedback.only(~held), self.signals.content, self.signals.only_likes)
+            signals = _Signals(feedback.only(~held), self.signals.content, self.only_likes)
             cases = self._cases(signals, feedback.only(held), np.array([user]))
             expected, given = cases[:, :-1] @ self._fit[0], cases[:, -1]
             agreement.append(

@@ -90,10 +90,14 @@ class Learner:
             if self._only_likes and len(self.data.items) < _UNRATED + np.diff(self.data.feedback.values.indptr).max():
                 others = bystanders(catalogue.source, self._requirements, self.data.iris, 2 * _UNRATED, seed)
                 self.data = gather([ratings], catalogue, (mapped or {}) | others or None, choice, least).data
-            self._attributes, self._crowd = Attributes(self.data.features), Crowd(self.data, self._only_likes, seed)
+            self._attributes = Attributes(self.data.features)
             steps = {path: _steps(read_path(path, "a feature", PREFIXES)) for path in self._attributes.paths}
             labels = labels_of(catalogue.source, [cell for cells in steps.values() for cell in cells])
         self._labels = {path: " ".join(map(labels.__getitem__, cells)) for path, cells in steps.items()}
+
+    @cached_property
+    def _crowd(self) -> Crowd:
+        return Crowd(self.data, self._only_likes, self.seed)
 
     @cached_property
     def _fans(self) -> Crowd:
@@ -117,7 +121,7 @@ class Learner:
         return learned or _learned("no signal", summary, write_prefs(Theory((), (), requirements=self._requirements)))
 
     def _from_own(self, own: Feedback, whose: str) -> Learned | None:
-        rng, described = np.random.default_rng(self.seed), np.diff(self.data.features.matrix.indptr) > 0
+        rng, described = np.random.default_rng(self.seed), self.data.features.described
         usable = np.flatnonzero(described[own.values.indices])
         only_likes = own.values.data.min() == own.values.data.max() >= self._liked_from
         kept = rng.permutation(usable)[: _EXAMPLES // (1 + only_likes)]

@@ -36,7 +36,7 @@ def scope(source: Source, data: Dataset, restricted: bool) -> tuple[str, int]:
 
     It names the smallest class that holds nearly all of them, or else a few properties of which each has one.
     """
-    described = np.diff(data.features.matrix.indptr) > 0
+    described = data.features.described
     typed = read_features(source, data.iris, FeatureChoice(paths=list(_CLASS_OF))) if restricted else data.features
     lacking = described.sum() - column_sums(typed.matrix[described])
     shared = np.flatnonzero(lacking <= _STRAYS * described.sum()).tolist()

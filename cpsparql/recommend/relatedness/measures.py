@@ -66,7 +66,7 @@ class Relatedness:
         return lambda rows: product(vectors[rows], columns)
 
     def _tf_idf(self) -> Block:
-        self._require(np.diff(self.data.features.matrix.indptr) > 0, "tf-idf", "features")
+        self._require(self.data.features.described, "tf-idf", "features")
         return self._cosines(content(self.data))
 
     def _esa(self) -> Block:
